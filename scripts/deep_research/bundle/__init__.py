@@ -1,0 +1,1 @@
+"""The record as typed values, coverage and safe writes. Standard library only."""

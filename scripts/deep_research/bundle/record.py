@@ -1,0 +1,208 @@
+"""research_record.json as typed values. They are plain dicts, so keys that other tools added survive a rewrite."""
+
+from typing import Any, TypedDict
+
+SCHEMA_VERSION = 2
+# The version of the keys that deep adds to the shared format.
+DEEP_FORMAT = 1
+
+OPENED = ("full_text", "substantive_sections")
+MAIN_ROUND = "main_research"
+GAP_ROUND = "coverage_gap_check"
+COUNTER_ROUND = "adversarial_saturation_check"
+
+
+class Requirements(TypedDict):
+    required_source_kinds: list[str]
+    independent_evidence_required: bool
+    required_checks: list[str]
+    required_objects: list[str]
+    required_dimensions: list[str]
+
+
+class Subsection(TypedDict):
+    section_id: str  # Q1.2
+    title: str
+
+
+class Question(TypedDict, total=False):
+    """A question is also a top-level section of the outline."""
+
+    question_id: str
+    question: str
+    status: str
+    answer_section: str
+    current_evidence: str
+    next_step: str
+    coverage_requirements: Requirements
+    title: str
+    single_fact: bool
+    terms: list[str]
+    subsections: list[Subsection]
+
+
+class Source(TypedDict, total=False):
+    source_id: str
+    title: str
+    url: str
+    publisher: str
+    accessed_at: str
+    published_at: str | None
+    access_status: str
+    content_origin: str
+    source_kind: str
+    stakeholder_relation: str
+    question_ids: list[str]
+    snapshot_path: str | None
+    snapshot_sha256: str
+    captured_by: str  # script, host, user or measurement
+    authors: list[str]
+    final_url: str
+    access_note: str  # why the source is not full text, and what to try
+    main_lines: list[list[int]]  # first and last line of each run of main text
+    details: dict[str, str]  # arxiv_id, version, doi, original_sha256, command
+    query: str
+    fingerprint: str
+    copy_of: str  # the source that this one copies or echoes
+    paper_role: str  # milestone, improvement or application
+
+
+class Finding(TypedDict, total=False):
+    """A piece of evidence: snapshot lines, and what the model took from them."""
+
+    finding_id: str
+    source_id: str
+    lines: list[int]  # first and last, counted from 1
+    quote: str
+    summary: str
+    section_ids: list[str]  # Q1 or Q1.2
+    query: str
+    confidence: str
+    scope: dict[str, str]
+    triples: list[list[str]]
+    cell: list[str]  # option and criterion
+    key: bool
+    round: int  # how many rounds had ended when it was noted
+
+
+class KeyClaim(TypedDict, total=False):
+    claim_id: str
+    claim_type: str
+    claim: str
+    question_ids: list[str]
+    source_ids: list[str]
+    evidence_locator: str
+    evidence_quote: str
+
+
+class Query(TypedDict, total=False):
+    query: str
+    facet: str
+    dead_end: bool
+
+
+class Round(TypedDict, total=False):
+    round_id: str
+    round_type: str
+    focus: str
+    target_question_ids: list[str]
+    strategy_types: dict[str, list[str]]
+    checks_completed: dict[str, list[str]]
+    objects_checked: dict[str, list[str]]
+    dimensions_checked: dict[str, list[str]]
+    conclusion_impact: dict[str, str]
+    material_findings: list[str]
+    queries: list[Query]
+
+
+class LedgerEntry(TypedDict, total=False):
+    """One thing that a scan (a source's day) or an audit (a cited page) had to fetch."""
+
+    item: str
+    status: str  # ok, failed or untried
+    note: str
+
+
+class Resolution(TypedDict):
+    finding_ids: list[str]
+    kind: str  # version, metric, scope or disagreement
+    explanation: str
+
+
+class Unknown(TypedDict, total=False):
+    """A figure that was looked for and not found."""
+
+    question_id: str
+    what: str
+    checked: list[str]
+    measure: str
+    cell: list[str]
+
+
+class Budget(TypedDict):
+    searches: int
+    reserved: int  # of those, kept for the counter-search
+    rounds: int
+    subagents: int
+
+
+class Frame(TypedDict, total=False):
+    request: str
+    title: str
+    language: str  # en or zh
+    depth: str
+    shape: str
+    scope: str
+    dates: str
+    exclusions: list[str]
+    options: list[str]
+    criteria: list[str]
+    stale_before: str
+    budget: Budget
+    created_at: str
+
+
+class Record(TypedDict, total=False):
+    schema_version: int
+    deep_format: int
+    profile: str  # research, survey, ask, scan or audit
+    research_status: str
+    research_as_of: str
+    report_sections: dict[str, str]
+    questions: list[Question]
+    sources: list[Source]
+    key_claims: list[KeyClaim]
+    research_rounds: list[Round]
+    stop_decision: dict[str, Any]
+    decision_task: bool
+    decision_assumptions: list[str]
+    continuation: dict[str, Any]
+    frame: Frame
+    findings: list[Finding]
+    pending_queries: list[Query]  # searches of the round under way
+    aliases: dict[str, list[str]]
+    resolutions: list[Resolution]
+    unknowns: list[Unknown]
+    plan_changes: list[str]
+    blocked: dict[str, str]  # why, needs
+    fetch_ledger: list[LedgerEntry]
+    # Owned by the profile of the same name.
+    survey: dict[str, Any]
+    scan: dict[str, Any]
+    audit: dict[str, Any]
+
+
+def is_opened(source: Source) -> bool:
+    return source.get("access_status") in OPENED
+
+
+def sources_by_id(record: Record) -> dict[str, Source]:
+    return {source["source_id"]: source for source in record["sources"]}
+
+
+def question_ids(record: Record) -> list[str]:
+    return [question["question_id"] for question in record["questions"]]
+
+
+def language_of(record: Record) -> str:
+    return record.get("frame", {}).get("language", "en")

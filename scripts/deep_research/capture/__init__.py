@@ -1,0 +1,1 @@
+"""Bytes to snapshot: HTML, PDF, Office and plain files."""

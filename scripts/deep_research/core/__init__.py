@@ -1,0 +1,1 @@
+"""Errors, files, locks, settings and the clock: what every layer stands on."""

@@ -1,0 +1,1 @@
+"""The validator: rules give faults, faults give the receipt. Standard library only."""

@@ -1,0 +1,1 @@
+"""What leaves the bundle: exports, bibliographies, the chat summary and Feishu."""

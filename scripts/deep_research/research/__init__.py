@@ -1,0 +1,1 @@
+"""The loop: framing, notes, gaps, conflicts, the report and role tasks."""

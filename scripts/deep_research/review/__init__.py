@@ -1,0 +1,1 @@
+"""Review packets, evaluation and audits of outside reports."""

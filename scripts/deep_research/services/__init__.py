@@ -1,0 +1,1 @@
+"""HTTP with limits and pacing, and one adapter per service."""

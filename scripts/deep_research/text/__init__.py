@@ -1,0 +1,1 @@
+"""Markdown blocks, sentences, figures and passage search. Standard library only."""

@@ -1,0 +1,1 @@
+"""Directions, scans, ranking, keywords, versions and schedules."""
