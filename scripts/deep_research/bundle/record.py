@@ -37,6 +37,7 @@ class Question(TypedDict, total=False):
     coverage_requirements: Requirements
     title: str
     single_fact: bool
+    reopened: str  # why a gap-fill run takes it up again
     terms: list[str]
     subsections: list[Subsection]
 
@@ -80,8 +81,11 @@ class Finding(TypedDict, total=False):
     confidence: str
     scope: dict[str, str]
     triples: list[list[str]]
-    cell: list[str]  # option and criterion
-    key: bool
+    options: list[str]  # the compared options that it is about
+    key: bool  # the conclusion rests on its figure
+    agrees_with: list[str]  # findings of other sources that give the same value
+    result: dict[str, str]  # method, benchmark, value, model_size
+    lineage: list[str]  # the earlier work that the paper builds on
     round: int  # how many rounds had ended when it was noted
 
 
@@ -113,6 +117,7 @@ class Round(TypedDict, total=False):
     conclusion_impact: dict[str, str]
     material_findings: list[str]
     queries: list[Query]
+    digest: str  # of the hand-in that closed it, so that a repeat adds no round
 
 
 class LedgerEntry(TypedDict, total=False):
@@ -123,9 +128,14 @@ class LedgerEntry(TypedDict, total=False):
     note: str
 
 
-class Resolution(TypedDict):
+class Conflict(TypedDict, total=False):
+    """Two findings that differ on one thing, or that agree so closely that one may echo the other."""
+
+    conflict_id: str
     finding_ids: list[str]
-    kind: str  # version, metric, scope or disagreement
+    values: list[str]
+    suspected_echo: bool
+    kind: str  # the model's ruling; absent while the conflict is open
     explanation: str
 
 
@@ -136,7 +146,7 @@ class Unknown(TypedDict, total=False):
     what: str
     checked: list[str]
     measure: str
-    cell: list[str]
+    option: str
 
 
 class Budget(TypedDict):
@@ -156,7 +166,7 @@ class Frame(TypedDict, total=False):
     dates: str
     exclusions: list[str]
     options: list[str]
-    criteria: list[str]
+    planned_sources: list[str]
     stale_before: str
     budget: Budget
     created_at: str
@@ -181,9 +191,10 @@ class Record(TypedDict, total=False):
     findings: list[Finding]
     pending_queries: list[Query]  # searches of the round under way
     aliases: dict[str, list[str]]
-    resolutions: list[Resolution]
+    conflicts: list[Conflict]
     unknowns: list[Unknown]
     plan_changes: list[str]
+    set_aside: list[str]  # sections that lost text which failed the check
     blocked: dict[str, str]  # why, needs
     fetch_ledger: list[LedgerEntry]
     # Owned by the profile of the same name.
@@ -206,3 +217,29 @@ def question_ids(record: Record) -> list[str]:
 
 def language_of(record: Record) -> str:
     return record.get("frame", {}).get("language", "en")
+
+
+def question_of(section_id: str) -> str:
+    return section_id.partition(".")[0]
+
+
+def title_of(question: Question) -> str:
+    return question.get("title") or question["question"]
+
+
+def frozen_ids(record: Record) -> list[str]:
+    """The questions that a gap-fill run leaves as they were."""
+    return list(record.get("continuation", {}).get("frozen_question_ids", []))
+
+
+def findings_by_question(record: Record) -> dict[str, list[Finding]]:
+    grouped: dict[str, list[Finding]] = {question_id: [] for question_id in question_ids(record)}
+    for finding in record.get("findings", []):
+        for question_id in dict.fromkeys(map(question_of, finding["section_ids"])):
+            grouped.setdefault(question_id, []).append(finding)
+    return grouped
+
+
+def locator(finding: Finding) -> str:
+    first, last = finding["lines"]
+    return f"{finding['source_id']}:{first}" + (f"-{last}" if last > first else "")
