@@ -1,0 +1,26 @@
+"""One thing wrong with a bundle. The receipt lists these as `findings`."""
+
+from typing import NamedTuple
+
+ERROR = "error"
+WARNING = "warning"
+
+
+class Fault(NamedTuple):
+    code: str
+    severity: str  # error or warning
+    file: str
+    line: int  # counted from 1; 0 when it concerns the whole file
+    message: str  # what is wrong, with the offending value
+    fix: str
+    detail: str = ""  # what follows the code in the receipt's `errors` or `warnings`, such as "Q1:S2"
+
+    @property
+    def label(self) -> str:
+        return f"{self.code}:{self.detail}" if self.detail else self.code
+
+
+def excerpt(value: object, limit: int = 80) -> str:
+    """A value on one line, short enough for a message."""
+    text = " ".join(str(value)[: limit * 4].split())
+    return text if len(text) <= limit else text[: limit - 1] + "…"

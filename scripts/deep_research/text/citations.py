@@ -1,0 +1,81 @@
+"""Citation markers: `[S1]`, `[S1, S2]`, `[S1-S3]`, `[S1](url)`, `[^S1]`, `[S1, p. 4]` and their full-width forms."""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from deep_research.text.plain import LINK_TARGET, mask_verbatim
+
+_MARKER = re.compile(rf"(\[)?[\[【［]\^? ?([A-Z][^\[\]【】［］]{{0,400}})[\]】］](?(1)\])({LINK_TARGET})?")
+_SEPARATOR = re.compile(r"[,;，；、&/\s]+")
+_ID = re.compile(r"[A-Z][A-Z0-9_-]*")
+_RANGE = re.compile(r"([A-Z][A-Z_-]{0,20})([0-9]{1,6})[-–—~]\1?([0-9]{1,6})")
+_PLACE = re.compile(r"[:：]|[,，]? ?(?:pp?\.|§|第|(?:page|line|section|table|figure|para)s? )")
+_FAMILY = re.compile(r"[A-Z]+(?:[_-]|(?=[0-9]))")
+# Labels that writers put in brackets, for bundles whose own ids are bare words too.
+_LABELS = ("NOTE", "TIP", "WARNING", "CAUTION", "IMPORTANT", "UPDATE", "NEW", "PDF", "SIC", "DRAFT", "X")
+
+
+class Citation(NamedTuple):
+    start: int
+    end: int
+    ids: tuple[str, ...]  # known ids, and unknown ones that are shaped like them
+    url: str = ""  # the target of `[S1](url)`
+
+
+def find_citations(inline_markdown: str, known_ids: Collection[str]) -> list[Citation]:
+    """The markers outside code, comments and escapes. When calling it often, pass one frozenset each time."""
+    if "[" not in inline_markdown and "【" not in inline_markdown and "［" not in inline_markdown:
+        return []
+    known = frozenset(known_ids)
+    return [
+        Citation(marker.start(), marker.end(), ids, _target(inline_markdown[marker.start(3) : marker.end(3)]))
+        for marker in _MARKER.finditer(mask_verbatim(inline_markdown))
+        if (ids := _ids(marker[2], known))
+    ]
+
+
+def without_citations(inline_markdown: str, citations: list[Citation]) -> str:
+    """The text with its markers, and the space before each, taken out."""
+    pieces, position = [], 0
+    for citation in citations:
+        pieces.append(inline_markdown[position : citation.start].rstrip())
+        position = citation.end
+        following = inline_markdown[position : position + 1]
+        if following.isascii() and following.isalnum():
+            pieces.append(" ")
+    return "".join(pieces) + inline_markdown[position:]
+
+
+def _target(link: str) -> str:
+    return link[1:-1].split(' "')[0].strip("<>")
+
+
+def _ids(inside: str, known: frozenset[str]) -> tuple[str, ...]:
+    if inside in known:
+        return (inside,)
+    ids: list[str] = []
+    for word in _SEPARATOR.split(_PLACE.split(inside, maxsplit=1)[0].strip()):
+        if word not in known and (span := _RANGE.fullmatch(word)) and 0 < int(span[3]) - int(span[2]) < 50:
+            ids += (f"{span[1]}{number:0{len(span[2])}}" for number in range(int(span[2]), int(span[3]) + 1))
+        elif word not in ("", "and"):
+            ids.append(word)
+    shaped = [name in known or _looks_like_id(name, known) for name in ids]
+    beside_an_id = any(shaped) and all(_ID.fullmatch(name) and name[-1].isdigit() for name in ids)
+    return tuple(ids) if all(shaped) or beside_an_id else ()
+
+
+def _looks_like_id(word: str, known: frozenset[str]) -> bool:
+    return bool(_ID.fullmatch(word)) and word not in _LABELS and _family(word) in _families(known)
+
+
+def _family(name: str) -> str:
+    """S1 and S27 are one family, SRC-A and SRC-B another, and bare words a third."""
+    prefix = _FAMILY.match(name)
+    return prefix[0] if prefix else ""
+
+
+@lru_cache(maxsize=8)
+def _families(known: frozenset[str]) -> frozenset[str]:
+    return frozenset({"S", *(_family(name) for name in known if _ID.fullmatch(name))})

@@ -1,0 +1,143 @@
+"""What a report says, piece by piece, and which sources each piece rests on."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from deep_research.text.citations import Citation, find_citations, without_citations
+from deep_research.text.markdown import Block, scan
+from deep_research.text.plain import URL, plain_text
+from deep_research.text.sentences import sentence_spans
+
+__all__ = ["Citation", "Statement", "find_citations", "statements", "statements_in"]
+
+
+class Statement(NamedTuple):
+    kind: str  # sentence, heading or cell
+    raw: str  # as written, without the marks of quotes, lists and headings
+    text: str  # plain, without citation markers or URLs
+    line: int
+    end_line: int
+    headings: tuple[str, ...]  # the enclosing heading lines, outermost first; a heading's own comes last
+    own_citations: tuple[str, ...]  # ids as written, so some may be unknown
+    citations: tuple[str, ...]  # those that it is checked against
+    quoted: bool = False
+    row_label: str = ""
+    column_label: str = ""
+    prose: str = ""  # `text` with each code span replaced by "…"
+    block: int = 0  # the first line of its paragraph, or of its table
+
+
+def statements(markdown: str, known_ids: Collection[str]) -> list[Statement]:
+    """Each sentence, heading and table cell, in order. Code blocks and comments give none.
+
+    A sentence rests on its own citations, else on the next ones in its paragraph, list item or quote.
+    A cell rests on its own, else on those of its row and its column's header, else on those of its column.
+    """
+    return statements_in(scan(markdown), known_ids)
+
+
+def statements_in(blocks: Sequence[Block], known_ids: Collection[str]) -> list[Statement]:
+    known = frozenset(known_ids)
+    groups: list[tuple[Block, list[Statement]]] = []
+    open_headings: list[Block] = []
+    headings: tuple[str, ...] = ()
+    for table, run in groupby(blocks, key=lambda block: block.table):
+        if table:
+            rows = list(run)
+            groups.append((rows[0], _cells(rows, headings, known)))
+            continue
+        for block in run:
+            if block.kind == "heading":
+                if not block.quoted:
+                    open_headings = [*(outer for outer in open_headings if outer.level < block.level), block]
+                    headings = tuple(heading.heading_line for heading in open_headings)
+                heading = _statement("heading", block.text, block.line, block, headings, known)
+                groups.append((block, [heading]))
+            elif block.kind == "paragraph":
+                groups.append((block, _sentences(block, headings, known)))
+    _lend_citations(groups)
+    return [statement for _, group in groups for statement in group]
+
+
+def _statement(
+    kind: str, raw: str, line: int, block: Block, headings: tuple[str, ...], known: frozenset[str]
+) -> Statement:
+    markers = find_citations(raw, known)
+    bare = without_citations(raw, markers)
+    text = _without_urls(plain_text(bare))
+    prose = _without_urls(plain_text(bare, keep_code=False)) if "`" in bare else text
+    own = _joined(marker.ids for marker in markers)
+    end_line, first = line + raw.count("\n"), block.table or block.line
+    return Statement(kind, raw, text, line, end_line, headings, own, own, block.quoted, "", "", prose, first)
+
+
+def _without_urls(text: str) -> str:
+    return " ".join(URL.sub(" ", text).split()) if "://" in text else text
+
+
+def _joined(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for names in lists for name in names))
+
+
+def _sentences(block: Block, headings: tuple[str, ...], known: frozenset[str]) -> list[Statement]:
+    found: list[Statement] = []
+    line, position = block.line, 0
+    for start, end in sentence_spans(block.text):
+        line += block.text.count("\n", position, start)
+        position = start
+        sentence = _statement("sentence", block.text[start:end], line, block, headings, known)
+        if len(found) or end < len(block.text):
+            sentence = _without_stray_emphasis(sentence)
+        found.append(sentence)
+    return found
+
+
+def _without_stray_emphasis(sentence: Statement) -> Statement:
+    """Bold that spans two sentences leaves half of its marks in each."""
+    if "**" not in sentence.text or "\\*" in sentence.raw or "`" in sentence.raw:
+        return sentence
+    text = sentence.text.replace("**", "")
+    return sentence._replace(text=text, prose=text)
+
+
+def _lend_citations(groups: list[tuple[Block, list[Statement]]]) -> None:
+    next_in_parent: dict[int, tuple[str, ...]] = {}
+    for block, group in reversed(groups):
+        if block.kind != "paragraph":
+            continue
+        following = next_in_parent.get(block.parents[-1], ()) if block.parents else ()
+        for index in reversed(range(len(group))):
+            if group[index].own_citations:
+                following = group[index].own_citations
+            elif following:
+                group[index] = group[index]._replace(citations=following)
+        if following:
+            next_in_parent.update(dict.fromkeys(block.parents, following))
+
+
+def _cells(rows: list[Block], headings: tuple[str, ...], known: frozenset[str]) -> list[Statement]:
+    grid = [[_statement("cell", cell, row.line, row, headings, known) for cell in row.cells] for row in rows]
+    header = dict(enumerate(grid[0]))
+    in_column: dict[int, list[tuple[str, ...]]] = {}
+    for row in grid:
+        for index, cell in enumerate(row):
+            in_column.setdefault(index, []).append(cell.own_citations)
+    of_column = {index: _joined(lists) for index, lists in in_column.items()}
+    found = [cell for cell in grid[0] if cell.raw]
+    for row in grid[1:]:
+        of_row = _joined(cell.own_citations for cell in row)
+        for index, cell in enumerate(row):
+            if not cell.raw:
+                continue
+            top = header.get(index)
+            of_header = top.own_citations if top else ()
+            nearest = _joined((of_row, of_header)) if of_row and of_header else of_row or of_header
+            found.append(
+                cell._replace(
+                    citations=cell.own_citations or nearest or of_column[index],
+                    row_label=row[0].text if index else "",
+                    column_label=top.text if top else "",
+                )
+            )
+    return found
