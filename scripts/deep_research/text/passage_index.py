@@ -1,0 +1,142 @@
+"""Where the terms of one query stand in one text. Nothing is stored: looking for a few stems is faster than indexing."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+
+from deep_research.text.terms import fold, is_unspaced, stem, terms
+
+MAX_UNIT = 600
+MAX_TERMS = 120
+# Credit for a word that only starts like the term: "photograph" for "photo".
+PARTIAL = 0.5
+
+_RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$")
+_HEADING = re.compile(r"#{1,6} ")
+_BREAKS = (re.compile(r"[.!?]\s+|[。！？]"), re.compile(r"[;,|]\s+|[；，]"), re.compile(r"\s+"))
+_LETTERS = re.compile("[a-z\u00df-\u1fff]*")
+_NUMBER = re.compile(r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)*")
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        # A query of stop words alone, such as "The Who", is taken at its word.
+        found = terms(text) or [stem(word) for word in re.findall(r"[^\W_]+", fold(text))]
+        self.weights = dict.fromkeys(list(dict.fromkeys(found))[:MAX_TERMS], 1.0)
+
+    def rough_counts(self, text: str) -> dict[str, int]:
+        lowered = text.lower()
+        counts = {term: sum(map(lowered.count, _spellings(term))) for term in self.weights}
+        return {term: count for term, count in counts.items() if count}
+
+
+class Index:
+    """A text as units: its lines, less blank lines and table rules, with very long lines cut at sentence ends."""
+
+    def __init__(self, text: str, query: Query) -> None:
+        self.units: list[str] = []
+        self.lines: list[int] = []
+        self._raw = text.split("\n")
+        self._headings: list[int] = []
+        self._headers: dict[int, int] = {}
+        self._read_units()
+        self.hits: dict[int, dict[str, float]] = defaultdict(dict)
+        folded = fold("\n".join(self.units))
+        ends = list(accumulate(len(unit) + 1 for unit in folded.split("\n")))
+        for term in query.weights:
+            for offset, strength in _occurrences(term, folded):
+                found = self.hits[bisect_right(ends, offset)]
+                found[term] = max(found.get(term, 0), strength)
+        self.hits = dict(self.hits)
+
+    def heading_of(self, unit: int) -> int:
+        """The nearest heading above, or -1."""
+        place = bisect_left(self._headings, unit)
+        return self._headings[place - 1] if place and not _HEADING.match(self.units[unit]) else -1
+
+    def header_of(self, unit: int) -> int:
+        """The header row of the unit's table, or -1."""
+        return self._headers.get(unit, -1)
+
+    def cost(self, unit: int) -> int:
+        """Its characters, with what would join it to the unit before."""
+        return len(self.units[unit]) + len(self._joint(unit))
+
+    def text_of(self, first: int, last: int) -> str:
+        return self.units[first] + "".join(self._joint(unit) + self.units[unit] for unit in range(first + 1, last + 1))
+
+    def _joint(self, unit: int) -> str:
+        if unit == 0 or self.lines[unit - 1] == self.lines[unit]:
+            return ""
+        return "\n".join(["", *self._raw[self.lines[unit - 1] : self.lines[unit] - 1], ""])
+
+    def _read_units(self) -> None:
+        header, in_code = -1, False
+        for number, line in enumerate(self._raw, 1):
+            if "|" not in line:
+                header = -1
+                if not line or line.isspace():
+                    continue
+                if line.startswith("```"):
+                    in_code = not in_code
+                elif line[0] == "#" and not in_code and _HEADING.match(line):
+                    self._headings.append(len(self.units))
+            elif header < 0 and self.lines and self.lines[-1] == number - 1 and is_table_rule(line):
+                header = bisect_left(self.lines, number - 1)
+                continue
+            for piece in (line,) if len(line) <= MAX_UNIT else pieces(line, MAX_UNIT // 2):
+                if header >= 0 and self.units[header].strip("| "):
+                    self._headers[len(self.units)] = header
+                self.units.append(piece)
+                self.lines.append(number)
+
+
+def is_table_rule(line: str) -> bool:
+    return "-" in line and not line.strip("|-: \t") and bool(_RULE.match(line))
+
+
+def pieces(line: str, size: int) -> Iterator[str]:
+    """`line` in parts of at most `size` characters, cut at the best break near the end of each. Nothing is dropped."""
+    start = 0
+    while len(line) - start > size:
+        breaks = ([match.end() for match in mark.finditer(line, start + size // 4, start + size)] for mark in _BREAKS)
+        end = next((ends[-1] for ends in breaks if ends), start + size)
+        yield line[start:end]
+        start = end
+    yield line[start:]
+
+
+def _spellings(term: str) -> tuple[str, ...]:
+    whole, point, fraction = term.partition(".")
+    if whole.isascii() and whole.isdigit() and 3 < len(whole) < 16 and whole[0] != "0":
+        return term, f"{int(whole):,}{point}{fraction}"
+    return (term,)
+
+
+def _occurrences(term: str, text: str) -> Iterator[tuple[int, float]]:
+    for spelling in _spellings(term):
+        at = text.find(spelling)
+        while at >= 0:
+            if strength := _strength(term, text, at):
+                yield at, strength
+            at = text.find(spelling, at + len(spelling))
+
+
+def _strength(term: str, text: str, at: int) -> float:
+    if is_unspaced(term):
+        return 1
+    before = text[at - 1] if at else " "
+    if "0" <= term[0] <= "9":
+        if before.isdigit() or (before in ".," and at > 1 and text[at - 2].isdigit()):
+            return 0
+        number = _NUMBER.match(text, at)
+        value = stem(number[0]) if number else ""
+        return 1 if value == term else PARTIAL if value.startswith(term + ".") else 0
+    if before.isalpha() and not is_unspaced(before):
+        return 0
+    rest = _LETTERS.match(text, at + len(term), at + len(term) + 30)
+    if not rest or not rest[0] or stem(term + rest[0]) == term:
+        return 1
+    return PARTIAL if len(term) > 3 else 0
