@@ -1,5 +1,6 @@
 """A web page as a snapshot: all of its visible text, with the main text marked."""
 
+from deep_research.capture.arxiv_html import paper_blocks, paper_of, tidy_paper
 from deep_research.capture.document import Document
 from deep_research.capture.encoding import decode_page
 from deep_research.capture.html_blocks import Block, read_blocks
@@ -8,17 +9,22 @@ from deep_research.capture.html_notation import write_formulas, write_marks
 from deep_research.capture.html_tables import adopt_role_tables
 from deep_research.capture.html_tree import drop_unseen, parse
 from deep_research.capture.main_text import main_blocks
+from deep_research.capture.walls import ADVICE, find_wall, read_scripts
 
 
 def convert_html(data: bytes, url: str = "", content_type: str = "") -> Document:
     root = parse(decode_page(data, content_type))
     metadata = read_metadata(root)
+    scripts = read_scripts(root)
+    details = {"doi": metadata.doi} if metadata.doi else {}
     write_formulas(root)
     drop_unseen(root)
+    if (paper := paper_of(root)) is not None:
+        details |= tidy_paper(root, paper, metadata)
     adopt_role_tables(root)
     write_marks(root)
     blocks = read_blocks(root)
-    main = main_blocks(root, blocks, metadata.title)
+    main = main_blocks(root, blocks, metadata.title) if paper is None else paper_blocks(paper, blocks)
     document = Document(
         title=metadata.title,
         url=url,
@@ -26,9 +32,12 @@ def convert_html(data: bytes, url: str = "", content_type: str = "") -> Document
         authors=metadata.authors,
         publisher=metadata.publisher,
         published_at=metadata.published_at,
-        details={"doi": metadata.doi} if metadata.doi else {},
+        details=details,
     )
     _lay_out(document, blocks, main)
+    if wall := find_wall(root, blocks, main, metadata, scripts):
+        document.access_status, document.access_note = wall.access_status, ADVICE[wall.kind]
+        document.details["wall"] = wall.kind
     return document
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 from deep_research.capture.html_tables import holds_data, table_lines
-from deep_research.capture.html_tree import Element, text_of
+from deep_research.capture.html_tree import Element, text_of, with_class
 from deep_research.capture.lines import short_lines
 from deep_research.text.material import visible
 
@@ -163,6 +163,8 @@ class _Reader:
             ends_in_break = len(child) > 0 and child[-1].tag in ("br", "div")
             if not ends_in_break and (child.tag == "br" or not (_raw_text(child).endswith("\n") or child.tail)):
                 child.tail = "\n" + (child.tail or "")
+        for number in with_class(element, "linenos"):
+            number.tail = " " + (number.tail or "")
         code = visible(_raw_text(element)).replace("\xa0", " ").strip("\n").rstrip()
         if code:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])

@@ -24,6 +24,10 @@ _MATHML_FORMS = {
     "mroot": "\\sqrt[{1}]{{{0}}}",
 }
 _MATHML_JOINTS = {"mtr": " & ", "mtable": " \\\\ "}
+_TEX_STYLING = re.compile(
+    r"\\displaystyle|\\color(?:\[\w+\])?\{[^{}]*\}|\\definecolor(?:\[\w+\])?(?:\{[^{}]*\}){3}|\\hskip ?[-\d.]+pt"
+    r"|\\pgfsys@color@\w+@(?:stroke|fill)(?:\{[\d.]*\})+|\\(?:allowbreak|nobreak|leavevmode)\b"
+)
 _MAX_MATH_DEPTH = 60
 _MATH_IMAGE = re.compile(r"\b(?:math|latex|tex|equation|formula)\b")
 _LEVEL_SUPERSCRIPT = re.compile(r"st|nd|rd|th|er|re|e|o|tm|sm|\[.*|[^\w]+", re.IGNORECASE)
@@ -56,7 +60,7 @@ def _write_formula(element: Element, tex: str, displayed: bool) -> None:
     tex = " ".join(re.sub(r"(?<!\\)%\n", "", tex).split())
     if tex.startswith("{\\displaystyle") and tex.endswith("}"):
         tex = tex[1:-1]
-    tex = tex.replace("\\displaystyle", "").strip()
+    tex = _TEX_STYLING.sub("", tex).strip()
     plain = tex.replace("\\%", "%").replace("{,}", ",")
     if re.fullmatch(r"(?:[-+]?\d[\d.,]*)?%?", plain):
         # A bare number between dollar signs would read as a price.

@@ -29,7 +29,7 @@ _UNFOLDS = re.compile(
 )
 _DECORATION = frozenset(
     {"headerlink", "hash-link", "header-anchor", "mw-editsection", "material-icons", "material-symbols-outlined"}
-    | {"linenos", "lineno", "line-numbers-rows", "doc-anchor", "mw-cite-backlink", "id_link"}
+    | {"doc-anchor", "mw-cite-backlink", "id_link"}
 )
 _LITTLE_TEXT = 500
 
