@@ -1,0 +1,10 @@
+"""What a converter refuses, and how it says so."""
+
+MAX_FILE_BYTES = 200 * 2**20
+MAX_UNPACKED_BYTES = 200 * 2**20
+MAX_TEXT_CHARACTERS = 16_000_000
+HAND_IN_TRANSCRIPT = "Transcribe it, then add it again with --text FILE."
+
+
+class Unreadable(Exception):
+    """These bytes give no snapshot. The message names the cause or the limit, and what to try."""

@@ -1,0 +1,99 @@
+"""One web address to a document: the download, what its status means, and the browser for a script shell."""
+
+import re
+from urllib.parse import unquote, urljoin, urlsplit
+
+from deep_research.capture.convert import convert
+from deep_research.capture.document import Document
+from deep_research.core.files import sha256
+from deep_research.core.settings import Settings
+from deep_research.services.http import Client, FetchError, Response
+from deep_research.services.robots import Robots
+
+_ACCEPT = {"Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"}
+_HAND_IN = "If you can open it yourself, add it again with --text FILE."
+_REFRESH = re.compile(
+    rb"""<meta\s(?=[^<>]{0,300}http-equiv=["']?refresh)[^<>]{0,300}?content=["']\s*[0-5]\s*;\s*url=["']?([^"'<>]+)""",
+    re.I,
+)
+_NOSCRIPT = re.compile(rb"<noscript.*?(?:</noscript>|\Z)", re.I | re.S)
+_FILE_NAME = re.compile(r"""filename\*?=(?:utf-8'')?"?([^";]+)""", re.I)
+_FORWARDING_PAGE = 500  # characters
+_MAX_FORWARDS = 3
+
+
+class Web:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.client = settings, Client(settings)
+        self._robots = Robots(settings)
+
+    def capture(self, url: str) -> Document:
+        """Raises FetchError when no answer came."""
+        return self.open(url)[0]
+
+    def open(self, url: str, service: str = "") -> tuple[Document, Response]:
+        address = url
+        for _ in range(_MAX_FORWARDS + 1):
+            response = self.client.request("GET", address, headers=_ACCEPT, service=service, before=self._robots.check)
+            document = _document(response)
+            address = _forwarded_to(response) if len(document.text) < _FORWARDING_PAGE else ""
+            if not address:
+                break
+        else:
+            raise FetchError(f"The page keeps forwarding to another. {_HAND_IN}")
+        if document.details.get("wall") in ("script_shell", "empty") and self.settings["browser"]["render_pages"]:
+            document = self._rendered(response.url, url, document)
+        document.url, document.final_url = url, response.url
+        return document, response
+
+    def _rendered(self, final_url: str, url: str, shell: Document) -> Document:
+        from deep_research.services.rendering import render
+
+        route = urlsplit(url).fragment if "#" not in final_url else ""
+        try:
+            page = render(final_url + (f"#{route}" if route else ""), self.settings)
+        except FetchError as error:
+            shell.access_note = f"The page needs JavaScript. {error} {_HAND_IN}"
+            return shell
+        document = convert(page, "", "text/html; charset=utf-8", final_url)
+        document.details["rendered"] = "yes"
+        if document.details.get("wall") == "script_shell":
+            document.access_note = f"The page stayed empty in the browser too. {_HAND_IN}"
+        return document
+
+
+def _document(response: Response) -> Document:
+    if response.status not in (200, 203):
+        details = {"http_status": str(response.status)}
+        return Document(access_status="unavailable", access_note=_status_note(response.status), details=details)
+    offered = _FILE_NAME.search(response.headers.get("Content-Disposition", ""))
+    name = unquote(offered[1] if offered else urlsplit(response.url).path.rpartition("/")[2])
+    document = convert(response.body, name, response.headers.get("Content-Type", ""), response.url)
+    if document.details.get("format") != "html":
+        document.details["original_sha256"] = sha256(response.body)
+    elif document.title == name:
+        document.title = ""  # the whole address says more than its last part
+    return document
+
+
+def _forwarded_to(response: Response) -> str:
+    """Where a page that is only a meta refresh leads. Publishers put one behind their DOIs."""
+    if response.status != 200 or not (refresh := _REFRESH.search(_NOSCRIPT.sub(b"", response.body[:20_000]))):
+        return ""
+    from html import unescape
+
+    try:
+        address = urljoin(response.url, unescape(refresh[1].decode("utf-8", "replace")).strip())
+    except ValueError:
+        return ""
+    return "" if address == response.url else address
+
+
+def _status_note(status: int) -> str:
+    if status in (404, 410):
+        return f"HTTP {status}: there is no such page. Check the address, or search for its title."
+    if status == 429 or status >= 500:
+        return f"HTTP {status}: the site is busy or down. Add it again later. {_HAND_IN}"
+    if status in (401, 402, 403, 451):
+        return f"HTTP {status}: the site wants a login or turns programs away. {_HAND_IN}"
+    return f"HTTP {status}: the site sent no page. {_HAND_IN}"
