@@ -1,0 +1,49 @@
+"""Check each figure of a claim against the pages that it cites."""
+
+from collections.abc import Sequence
+
+from deep_research.text.figure_page import Page
+from deep_research.text.figure_types import FAINT, Figure, Verdict
+from deep_research.text.figure_values import same_value
+from deep_research.text.figures import read_figures
+
+__all__ = ["Page", "Verdict", "check_claim", "same_value"]
+
+_CALCULATION_CUES = ("calculat", "computed", "计算", "推算")
+
+
+def check_claim(claim: str, pages: Sequence[Page], *, row_label: str = "", column_label: str = "") -> list[Verdict]:
+    """A verdict for each figure of plain text, in order. The labels are those of a table cell."""
+    figures = [figure for figure in read_figures(claim) if figure.role != FAINT]
+    if not figures:
+        return []
+    is_cell = bool(row_label or column_label)
+    has_calculation = any(cue in claim.lower() for cue in _CALCULATION_CUES)
+    copied = None if is_cell or has_calculation else _as_copied(claim, figures, pages)
+    if copied:
+        return copied
+    # Most of the code is needed only from here on, and a copied skill compiles what it imports on every run.
+    from deep_research.text.figure_judge import Judge
+
+    return Judge(claim, pages, row_label, column_label).verdicts(figures, has_calculation)
+
+
+def _as_copied(claim: str, figures: list[Figure], pages: Sequence[Page]) -> list[Verdict] | None:
+    """Words copied from a page hold its figures, unless the copy cuts one short ("$49" from "$49 million")."""
+    copy = claim.rstrip(" .。")
+    if len(copy) - sum(len(figure.text) for figure in figures) < 8:
+        return None
+    for index, page in enumerate(pages):
+        text = page.text if "<" in copy else page.visible
+        start = text.find(copy)
+        if start >= 0 and not _cuts_a_figure(text, start, copy, figures):
+            return [Verdict(figure, "found", index, (start + figure.start, start + figure.end)) for figure in figures]
+    return None
+
+
+def _cuts_a_figure(text: str, start: int, copy: str, figures: list[Figure]) -> bool:
+    before, after = text[max(0, start - 2) : start], text[start + len(copy) : start + len(copy) + 2]
+    if figures[0].start < 2 and before and not (before[-1] in "\n。" or before == ". "):
+        return True
+    is_at_stop = after[:1] in ("", "。") or (after[0] == "." and not after[1:].isdigit())
+    return len(copy) - figures[-1].end < 4 and not is_at_stop

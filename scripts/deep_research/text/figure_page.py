@@ -1,0 +1,169 @@
+"""A source's text, read only as far as a question about it requires."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from deep_research.text.figure_tables import Cell, cell_at, declared_scales, row_span
+from deep_research.text.figure_types import Figure
+from deep_research.text.figures import read_everything
+from deep_research.text.units import UNITS
+
+_TAG = re.compile(
+    r"<(?:(!--)|(script|style)\b[^<>]{0,500}>|sup>([-−]?\d{1,2})</sup>"
+    r"|/?(?:[abipu]|abbr|body|br|code|div|em|font|h[1-6]|html|img|li|link|mark|meta|[ou]l|small|span|strong|su[bp]"
+    r"|table|tbody|t[dhr]|thead)(?:\s[^<>=]{0,50}=[^<>]{0,1000})? ?/?>)",
+    re.I,
+)
+_POWERS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_PIECE = 192
+_MARGIN = 64
+_MOST_HITS = 12
+_MOST_ALIKE = 200
+
+
+def visible_text(text: str) -> str:
+    """The text with tags, scripts and comments blanked. The length is kept."""
+    first = text.find("<")
+    if first < 0:
+        return text
+    parts, position, unclosed = [], 0, set()
+    for match in _TAG.finditer(text, first):
+        start, end = match.span()
+        if start < position:
+            continue
+        closer = "-->" if match[1] else f"</{match[2]}>" if match[2] else ""
+        if closer:
+            close = -1 if closer in unclosed else text.find(closer, end)
+            if close < 0:
+                unclosed.add(closer)
+                continue
+            end = close + len(closer)
+        parts += [text[position:start], (match[3] or "").translate(_POWERS).ljust(end - start)]
+        position = end
+    return "".join([*parts, text[position:]]) if parts else text
+
+
+class Page:
+    """Making one costs nothing. A search reads the few lines around its hits; only a miss reads the whole text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._pieces: dict[int, list[Figure]] = {}
+        self._cells: dict[int, Cell | None] = {}
+        self._mentions: dict[str, bool] = {}
+
+    @cached_property
+    def visible(self) -> str:
+        return visible_text(self.text)
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return read_everything(self.visible)
+
+    def mentions(self, word: str) -> bool:
+        """Whether a lower-case word occurs anywhere."""
+        if word not in self._mentions:
+            self._mentions[word] = word in self.visible or word in self._lowered
+        return self._mentions[word]
+
+    @cached_property
+    def _lowered(self) -> str:
+        return self.visible.lower()
+
+    def hits(self, needle: str) -> Iterator[int]:
+        """The first few places of a string. Digits count only where they are not part of a longer number."""
+        text, position, found = self.visible, -1, 0
+        for _ in range(40 * _MOST_HITS):
+            position = text.find(needle, position + 1)
+            if position < 0 or found == _MOST_HITS:
+                return
+            end = position + len(needle)
+            if not needle[0].isdigit() or not (
+                text[position - 1 : position].isdigit() or text[end : end + 1].isdigit()
+            ):
+                found += 1
+                yield position
+
+    def figures_between(self, start: int, end: int) -> Iterator[Figure]:
+        for index in range(max(0, start) // _PIECE, min(end, len(self.text)) // _PIECE + 1):
+            if index not in self._pieces:
+                self._pieces[index] = self._read_piece(index * _PIECE)
+            yield from (figure for figure in self._pieces[index] if start <= figure.start < end)
+
+    def _read_piece(self, start: int) -> list[Figure]:
+        first = max(0, start - _MARGIN)
+        address = self.visible.rfind("http", max(0, first - 400), first + 4)
+        if address >= 0 and " " not in self.visible[address:first]:
+            first = address
+        return [
+            figure._replace(start=figure.start + first, end=figure.end + first)
+            for figure in read_everything(self.visible[first : start + _PIECE + _MARGIN])
+            if start <= figure.start + first < start + _PIECE
+        ]
+
+    def figures_like(self, wanted: Figure) -> list[Figure]:
+        """Figures of the whole page with about the same leading digits, whatever their scale or spelling."""
+        keys, figures = self._by_digits
+        found: dict[int, Figure] = {}
+        for key in _digit_keys(wanted):
+            for turn in (key - 1, key, key + 1):  # 9.96 rounds to 10
+                middle = bisect_left(keys, turn - 1e-9)
+                for indexes in (range(middle, len(keys)), range(middle - 1, -1, -1)):
+                    for index in islice(indexes, _MOST_ALIKE):
+                        if abs(keys[index] - turn) > 0.1:
+                            break
+                        found[figures[index].start] = figures[index]
+        return list(found.values())
+
+    @cached_property
+    def _by_digits(self) -> tuple[list[float], list[Figure]]:
+        pairs = sorted(((key, figure) for figure in self.figures for key in _digit_keys(figure)), key=lambda p: p[0])
+        return [key for key, _ in pairs], [figure for _, figure in pairs]
+
+    def in_table(self, position: int) -> bool:
+        return row_span(self.visible, position) is not None
+
+    def cell(self, position: int) -> Cell | None:
+        if position not in self._cells:
+            self._cells[position] = cell_at(self.visible, position)
+        return self._cells[position]
+
+    def scales_at(self, position: int) -> set[float]:
+        """The scales that may apply to a bare number: its own labels', else those declared last before it."""
+        if not self._scales:
+            return set()
+        cell = self.cell(position)
+        own = declared_scales(f"|{cell.row_label}|{cell.column_label}|") if cell else []
+        if own:
+            return {scale for _, scale in own}
+        index = max(1, bisect_left(self._scales, (position, 0.0)))
+        latest = self._scales[index - 1][0]
+        # "In millions, except shares in thousands" declares two.
+        return {scale for place, scale in self._scales[max(0, index - 8) : index] if latest - place < 400}
+
+    @cached_property
+    def _scales(self) -> list[tuple[int, float]]:
+        return declared_scales(self.visible)
+
+
+def _digit_keys(figure: Figure) -> set[float]:
+    """Where a figure sorts when powers of ten are ignored. Dates and versions sort in ranges of their own."""
+    keys, values = set(), []
+    for reading in figure.all_readings():
+        if reading.kind == "date":
+            keys.add(10.0 + 10 * (reading.value // 100 % 100) + reading.value % 100 / 1000)
+            values += [reading.value // 10000, reading.value % 100]
+        elif reading.kind == "version":
+            keys.add(-10.0)
+            values.append(float(".".join(reading.noun.split(".")[:2])))
+        else:
+            values.append(reading.value)
+            if reading.unit:
+                values.append(
+                    (reading.value - 32) / 1.8 if reading.unit == "°F" else reading.value * UNITS[reading.unit][1]
+                )
+    return keys | {round(math.log10(abs(value)), 12) % 1 if value else 0.0 for value in values}

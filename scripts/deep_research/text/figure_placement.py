@@ -1,0 +1,110 @@
+"""The value is on the page. Is it there about the same thing?"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from deep_research.text.figure_context import Context
+from deep_research.text.figure_page import Page
+from deep_research.text.figure_types import Figure
+from deep_research.text.figure_values import NO, agreement, are_rivals
+
+# Words that must run on identically around another figure, and by how many more than around the claimed one.
+_TELLING_FRAME = 3.0
+_FRAME_LEAD = 1.5
+_MOST_RIVALS = 80
+
+
+class Sighting(NamedTuple):
+    """A figure on one of the cited pages."""
+
+    page: int
+    context: Context
+    level: int = NO
+
+
+class Doubt(NamedTuple):
+    reason: str  # wording, subject, cell or direction
+    sighting: Sighting  # what the page says instead
+
+
+def sight(pages: Sequence[Page], index: int, figure: Figure, level: int = NO) -> Sighting:
+    cell = pages[index].cell(figure.start)
+    labels = f"{cell.row_label} | {cell.column_label}" if cell else ""
+    return Sighting(index, Context(pages[index].visible, figure, labels), level)
+
+
+def fit(claim: Context, sighting: Sighting) -> float:
+    shown = sighting.context
+    return (
+        claim.shared_frame(shown)
+        + len(claim.terms & shown.terms)
+        + len(claim.sentence_terms & shown.sentence_terms) / 2
+    )
+
+
+def doubt_about(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Doubt | None:
+    """`matches` hold the claimed value, best fit first. A paraphrase alone raises no doubt: a rival figure must fit better."""
+    if _reversed(claim, matches):
+        return Doubt("direction", matches[0])
+    best_frame = max(claim.shared_frame(match.context) for match in matches)
+    if best_frame >= claim.frame_length and not claim.labels:
+        return None
+    rivals = sorted(_rivals(claim, matches, pages), key=lambda rival: -fit(claim, rival))
+    for rival in rivals:
+        frame = claim.shared_frame(rival.context)
+        is_whole = frame >= claim.frame_length >= 2
+        if not claim.labels and (is_whole or frame >= max(_TELLING_FRAME, best_frame + _FRAME_LEAD)):
+            return Doubt("wording", rival)
+    for rival in rivals:
+        if all(_is_rather_about(claim, rival.context, match.context) for match in matches):
+            return Doubt("cell" if matches[0].context.labels else "subject", rival)
+    return None
+
+
+def _reversed(claim: Context, matches: Sequence[Sighting]) -> bool:
+    best = fit(claim, matches[0])
+    contexts = [match.context for match in matches if fit(claim, match) >= best * 0.7]
+    if claim.figure.value < 0:
+        return not any(context.may_be_negative() for context in contexts)
+    if all(context.figure.value < 0 for context in contexts):
+        return not claim.may_be_negative()
+    return claim.direction != 0 and all(context.direction == -claim.direction for context in contexts)
+
+
+def _rivals(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Iterator[Sighting]:
+    """Other values of the same sort: near the claim's own words, and near the claimed value."""
+    seen = {(match.page, match.context.figure.start) for match in matches}
+    for index, start, end in _stretches(claim, matches, pages):
+        for figure in pages[index].figures_between(start, end):
+            if (index, figure.start) in seen or agreement(claim.figure, figure):
+                continue
+            if are_rivals(claim.figure, figure) or are_rivals(matches[0].context.figure, figure):
+                seen.add((index, figure.start))
+                yield sight(pages, index, figure)
+                if len(seen) > _MOST_RIVALS:
+                    return
+
+
+def _stretches(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Iterator[tuple[int, int, int]]:
+    for index, page in enumerate(pages):
+        for anchor, first, last in claim.anchors():
+            yield from ((index, hit + first, hit + last) for hit in page.hits(anchor))
+    index, position = matches[0].page, matches[0].context.figure.start
+    cell = pages[index].cell(position)
+    for start, end in cell.neighbours if cell else [(position - 150, position + 150)]:
+        yield index, start, end
+
+
+def _is_rather_about(claim: Context, rival: Context, match: Context) -> bool:
+    """The rival has all that the match shares with the claim and more, and the match names something else."""
+    subject = claim.terms if claim.names or len(claim.terms) > 3 else claim.sentence_terms
+    if (subject & match.terms) - rival.terms:
+        return False
+    only_rival = (subject & rival.terms) - match.terms
+    foreign = match.terms - claim.sentence_terms - rival.terms
+    if match.labels and rival.labels:
+        return bool(only_rival and foreign)
+    if only_rival & claim.names and foreign & match.names:
+        return len(subject & rival.terms) >= min(2, len(subject))
+    # Chinese marks no names, so the rival must hold most of the claim's clause.
+    return bool(only_rival and foreign) and len(subject & rival.terms) >= max(3, 0.8 * len(subject))

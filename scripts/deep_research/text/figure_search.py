@@ -1,0 +1,119 @@
+"""Find a claimed figure on the cited pages, or the nearest thing that they do say."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from deep_research.text.figure_amounts import scaled
+from deep_research.text.figure_context import Context
+from deep_research.text.figure_page import Page
+from deep_research.text.figure_placement import Sighting, fit, sight
+from deep_research.text.figure_types import FACT, FAINT, LABEL, Figure
+from deep_research.text.figure_values import LOOSE, NO, agreement, are_rivals, closeness
+from deep_research.text.units import CURRENCIES, RATIOS, UNIT_NAMES, same_currency
+
+_DIGIT_RUN = re.compile(r"\d+(?:[.,]\d+)*")
+_MOST_MATCHES = 30
+
+
+def find_matches(claim: Context, pages: Sequence[Page], hedge: str, whole_page: bool) -> list[Sighting]:
+    """Where the pages hold the claimed value, best fit first. Without `whole_page`, only where its digits stand."""
+    found = []
+    for index, page in enumerate(pages):
+        candidates = page.figures_like(claim.figure) if whole_page else _with_same_digits(claim.figure, page)
+        levels = [(level, shown) for shown in candidates if (level := _level(claim.figure, shown, page, hedge))]
+        levels.sort(key=lambda pair: -pair[0])
+        found += [sight(pages, index, shown, level) for level, shown in levels[:_MOST_MATCHES]]
+    return sorted(found, key=lambda match: (-fit(claim, match), -match.level))
+
+
+def _with_same_digits(figure: Figure, page: Page) -> Iterator[Figure]:
+    for digits in sorted(_DIGIT_RUN.findall(figure.text), key=len)[-1:]:
+        for hit in page.hits(digits):
+            yield from (shown for shown in page.figures_between(hit - 24, hit + 1) if shown.end > hit)
+
+
+def _level(claimed: Figure, shown: Figure, page: Page, hedge: str) -> int:
+    level = agreement(claimed, shown, hedge)
+    if not level and shown.kind == "money" and shown.scale == 1 and claimed.value > shown.value * 100:
+        scales = page.scales_at(shown.start)
+        return max((agreement(claimed, scaled(shown, scale), hedge) for scale in scales), default=NO)
+    if level or shown.kind != "number" or (shown.role == LABEL and not page.in_table(shown.start)):
+        return level
+    # The page leaves the scale or the unit to a caption or a header.
+    for ours in claimed.claimed_readings():
+        if ours.kind in ("date", "version", "year", "time"):
+            continue
+        if closeness(ours, shown.value, hedge):
+            scales = [1.0]
+        elif shown.scale == 1 and not shown.noun:
+            scales = [scale for scale in page.scales_at(shown.start) if closeness(ours, shown.value * scale, hedge)]
+        else:
+            continue
+        if scales and (_may_carry_unit(ours, shown, page) if ours.kind != "number" else scales != [1.0]):
+            return LOOSE
+    return NO
+
+
+def _may_carry_unit(ours: Figure, shown: Figure, page: Page) -> bool:
+    """Whether a number that the page gives bare may be meant in the claim's currency or unit."""
+    cell = page.cell(shown.start)
+    if shown.role == FAINT or (shown.noun and not cell and shown.step >= 1):
+        return False
+    if ours.kind == "rank":
+        return cell is not None or shown.step == 1
+    if ours.kind == "money":
+        names = [word for word, code in CURRENCIES.items() if same_currency(code, ours.currency)]
+        is_any_named = any(map(page.mentions, "$€£¥元"))
+        return (cell is not None or shown.role == FACT) and (any(map(page.mentions, names)) or not is_any_named)
+    if ours.kind == "percent":  # scores are printed without their sign
+        return shown.step < 1 or (cell is not None and page.mentions("%"))
+    table = UNIT_NAMES if ours.unit else {word: kind for word, (kind, _) in RATIOS.items()}
+    words = [word for word, meaning in table.items() if meaning == (ours.unit or ours.kind)]
+    if ours.kind == "points" and shown.noun in ("point", "points", "点"):
+        return True
+    if ours.unit == "year" and not shown.noun:  # "aged 54"
+        return True
+    nearby = f"{cell.row_label} {cell.column_label}" if cell else page.visible[max(0, shown.start - 30) : shown.start]
+    return any(re.search(rf"(?<![a-z\d])(?<!\d ){re.escape(word)}(?![a-z])", nearby.lower()) for word in words)
+
+
+def nearest_figure(claim: Context, pages: Sequence[Page]) -> Sighting | None:
+    """The figure that the author most likely meant: one in the same wording, or the same digits in another unit."""
+    best, best_score = None, 0.0
+    for index, page in enumerate(pages):
+        for shown in _worth_a_look(claim, page):
+            is_rival, has_digits = are_rivals(claim.figure, shown), _same_digits(claim.figure, shown)
+            if shown.role in (LABEL, FAINT) or not (is_rival or has_digits):
+                continue
+            sighting = sight(pages, index, shown)
+            score = fit(claim, sighting) + 3 * has_digits + is_rival / 2
+            if score > best_score:
+                best, best_score = sighting, score
+    return best
+
+
+def _worth_a_look(claim: Context, page: Page) -> Iterable[Figure]:
+    if len(page.figures) <= 60:
+        return page.figures
+    found = page.figures_like(claim.figure)[:30]
+    for anchor, first, last in claim.anchors():
+        for hit in page.hits(anchor):
+            found += page.figures_between(hit + first, hit + last)
+    return found[:120]
+
+
+def _same_digits(a: Figure, b: Figure) -> bool:
+    digits = _DIGIT_RUN.findall(a.text)
+    return bool(digits) and digits == _DIGIT_RUN.findall(b.text)
+
+
+def describe(sighting: Sighting) -> str:
+    """A few words of the page around a figure."""
+    context = sighting.context
+    if context.labels:
+        text = f"{context.labels} | {context.figure.text}"
+    else:
+        before, after = context.sentence
+        reach = 50 if before.isascii() else 24
+        text = f"{'…' * (len(before) > reach)}{before[-reach:]}{context.figure.text}{after[:reach]}{'…' * (len(after) > reach)}"
+    return " ".join("".join(filter(str.isprintable, text)).split())

@@ -1,0 +1,129 @@
+"""Calculations declared in place, as `$588 (calculated: $49 × 12)`, and their arithmetic."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from deep_research.text.figure_types import FACT, FAINT, Figure
+from deep_research.text.figure_values import closeness
+from deep_research.text.figures import read_figures
+from deep_research.text.units import UNITS
+
+# Calendar and unit factors, which need no source.
+CONSTANTS = frozenset({24, 30, 31, 36, 48, 52, 60, 100, 360, 365, 730, 1000, 1024, 3600, 8760, 1e4, 1e6, 1e8, 1e9})
+
+_OPENING = re.compile(r"\((?:calculated|computed|calculation|计算|推算) ?: ?")
+_OPERATOR = re.compile(
+    r"\*\*|[-+*/^()×÷·–]|(?<![a-z])x(?![a-z])|乘以?|除以|加上?|减去?|\b(?:times|plus|minus|divided by)\b"
+)
+_OPERATORS = {"×": "*", "x": "*", "·": "*", "乘": "*", "times": "*", "÷": "/", "除": "/", "divided by": "/"}
+_OPERATORS |= {"–": "-", "减": "-", "minus": "-", "加": "+", "plus": "+", "**": "^"}
+_LONGEST = 300
+
+
+class Calculation(NamedTuple):
+    start: int  # of the opening parenthesis
+    end: int
+    inputs: list[Figure]
+    tokens: list[Figure | str]
+
+
+def find_calculations(text: str, lowered: str) -> Iterator[Calculation]:
+    for opening in _OPENING.finditer(lowered):
+        depth = 1
+        for end in range(opening.end(), min(len(lowered), opening.end() + _LONGEST)):
+            depth += (lowered[end] == "(") - (lowered[end] == ")")
+            if not depth:
+                expression = re.split(r"[=≈;]", lowered[opening.end() : end])[0]
+                tokens = _tokens(text, expression, opening.end())
+                inputs = [token for token in tokens if isinstance(token, Figure)]
+                if inputs:
+                    yield Calculation(opening.start(), end + 1, inputs, tokens)
+                break
+
+
+def _tokens(text: str, expression: str, offset: int) -> list[Figure | str]:
+    # A slash before a word is "per", and brackets around words are a remark.
+    expression = re.sub(r"/(?= ?[^\W\d])(?! ?(?:usd|eur|rmb))|\([^\d()]*\)", lambda m: " " * len(m[0]), expression)
+    tokens: list[Figure | str] = []
+    position = 0
+    for operator in (*_OPERATOR.finditer(expression), None):
+        start = operator.start() if operator else len(expression)
+        if operator and operator[0] == "-" and expression[start + 1 : start + 2].isalpha():
+            continue
+        shift = offset + position
+        figures = [figure for figure in read_figures(text[shift : offset + start]) if figure.role != FAINT]
+        amounts = [figure for figure in figures if figure.kind not in ("year", "date")] or figures
+        tokens += [figure._replace(start=figure.start + shift, end=figure.end + shift) for figure in amounts]
+        if operator:
+            tokens.append(_OPERATORS.get(operator[0]) or _OPERATORS.get(operator[0][0], operator[0]))
+            position = operator.end()
+    return tokens
+
+
+def _as_fraction(figure: Figure) -> float:
+    return figure.value / 100 if figure.kind == "percent" else figure.value
+
+
+def _in_base_units(figure: Figure) -> float:
+    return figure.value * UNITS[figure.unit][1] if figure.unit else _as_fraction(figure)
+
+
+def recompute(result: Figure, calculation: Calculation, hedge: str) -> tuple[bool, float | None]:
+    """Whether the calculation gives the result, and what it gives (None if it cannot be read)."""
+    plain = _evaluate(calculation.tokens, _as_fraction)
+    if plain is None:
+        return False, None
+    currencies = {figure.currency for figure in calculation.inputs if figure.currency}
+    is_share = result.kind in ("percent", "points")
+    has_hundred = any(figure.is_bare() and figure.value == 100 for figure in calculation.inputs)
+    values = [plain * 100 if is_share and not has_hundred else plain]
+    if is_share and has_hundred:
+        values.append(plain * 100)
+    if result.scale > 1 and all(figure.scale == 1 for figure in calculation.inputs) and not currencies:
+        values.append(plain * result.scale)
+    in_base = _evaluate(calculation.tokens, _in_base_units)
+    if in_base is not None and any(figure.unit for figure in calculation.inputs):
+        values.append(in_base / UNITS[result.unit][1] if result.unit else in_base * (100 if is_share else 1))
+    exact_result = result._replace(role=FACT)
+    return any(closeness(exact_result, value, hedge) for value in values), values[0]
+
+
+def _evaluate(tokens: Sequence[Figure | str], value_of: Callable[[Figure], float]) -> float | None:
+    pending = [token if isinstance(token, str) else value_of(token) for token in reversed(tokens)]
+    try:
+        value = _sum(pending)
+    except (ArithmeticError, IndexError, ValueError):
+        return None
+    return value if not pending and math.isfinite(value) else None
+
+
+def _sum(pending: list[float | str]) -> float:
+    value = _product(pending)
+    while pending and pending[-1] in ("+", "-"):
+        value += _product(pending) if pending.pop() == "+" else -_product(pending)
+    return value
+
+
+def _product(pending: list[float | str]) -> float:
+    value = _power(pending)
+    while pending and pending[-1] in ("*", "/"):
+        value = value * _power(pending) if pending.pop() == "*" else value / _power(pending)
+    return value
+
+
+def _power(pending: list[float | str]) -> float:
+    token = pending.pop()
+    if token == "-":
+        return -_power(pending)
+    if token == "(":
+        value = _sum(pending)
+        if pending.pop() != ")":
+            raise ValueError("unclosed parenthesis")
+    else:
+        value = float(token)
+    if pending and pending[-1] == "^":
+        pending.pop()
+        return math.pow(value, _power(pending))
+    return value

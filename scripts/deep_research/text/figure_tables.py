@@ -1,0 +1,88 @@
+"""Tables on a page: the labels of a cell, and the scales that captions and headers declare."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from deep_research.text.numerals import fold, read_chinese
+from deep_research.text.units import LETTER_SCALES, SCALES
+
+_LONGEST_ROW = 4000
+_MOST_ROWS = 300
+
+
+class Cell(NamedTuple):
+    row_label: str
+    column_label: str
+    # Where the cells of its row and of its column start and end.
+    neighbours: list[tuple[int, int]]
+
+
+def row_span(text: str, position: int) -> tuple[int, int] | None:
+    """The line around `position`, if it is a table row."""
+    start = text.rfind("\n", max(0, position - _LONGEST_ROW), position) + 1
+    end = text.find("\n", position, position + _LONGEST_ROW)
+    end = len(text) if end < 0 else end
+    if end - start > _LONGEST_ROW or text.count("|", start, end) < 2:
+        return None
+    return (start, end) if text[start:end].lstrip().startswith("|") else None
+
+
+def _cell_spans(text: str, row: tuple[int, int]) -> list[tuple[int, int]]:
+    spans, position = [], text.index("|", row[0]) + 1
+    for part in text[position : row[1]].replace("\\|", "  ").split("|"):
+        spans.append((position, position + len(part)))
+        position += len(part) + 1
+    return spans
+
+
+def cell_at(text: str, position: int) -> Cell | None:
+    own = row_span(text, position)
+    if not own:
+        return None
+    above, below = [own], [own]
+    while len(above) < _MOST_ROWS and above[-1][0] > 1 and (row := row_span(text, above[-1][0] - 1)):
+        above.append(row)
+    while len(below) < _MOST_ROWS and below[-1][1] < len(text) and (row := row_span(text, below[-1][1] + 1)):
+        below.append(row)
+    cells = _cell_spans(text, own)
+    column = next((index for index, (_, end) in enumerate(cells) if position < end), 0)
+    rows = [_cell_spans(text, row) for row in (*above[::-1], *below[1:])]
+    in_column = [row[column] for row in rows if column < len(row)]
+    labels = [text[start:end] for start, end in cells[:column] if _is_label(text[start:end])]
+    headers = [text[start:end] for start, end in in_column[:5] if end <= own[0] and _is_header(text[start:end])]
+    return Cell(" ".join(labels[:2]), " ".join(headers), [*cells, *in_column])
+
+
+def _is_label(cell: str) -> bool:
+    return sum(map(str.isalpha, cell)) > 1 and not cell.strip()[0].isdigit() and cell.strip()[0] not in "$€£¥"
+
+
+def _is_header(cell: str) -> bool:
+    return _is_label(cell) or re.search(r"(?<![\d,.])(?:19|20)\d\d(?![\d,.])", cell) is not None
+
+
+@cache
+def _declaration() -> re.Pattern[str]:
+    money = r"(?:[$£€¥]|\b(?:usd|eur|gbp|rmb|cny|chf|dollars))"
+    return re.compile(
+        r"(?:\bin|[(|,]|"
+        + money
+        + r")[ '*]{0,3}(thousand|million|billion|trillion|lakh|crore)s?\b(?! of (?!u|dol|eur|[$£€r]))"
+        r"|"
+        + money
+        + r"[ ']{0,2}(mm?|mn|bn?|k)\b|\((mm?|mn|bn?|k)\)|(?:"
+        + money
+        + r"|[(|]|\bin|\D')[ ']{0,2}(000)'?s?(?![\d,.])"
+        r"|(?:单位 ?:? ?(?:人民币)?|[(/|,，] ?(?:人民币)?)([十百千]?[万亿]{1,2}|千(?=[元人]))(?=[^\d|)\n]{0,4}(?:[|)\n ，。;]|$))"
+    )
+
+
+def declared_scales(text: str) -> list[tuple[int, float]]:
+    """Where a text says "in millions", "$'000" or "单位：万元", and the scale that it declares."""
+    found = []
+    for match in _declaration().finditer(fold(text).lower()):
+        word = next(group for group in match.groups() if group)
+        scale = 1e3 if word == "000" else SCALES.get(word) or LETTER_SCALES.get(word) or read_chinese(word, 0).value
+        found.append((match.start(), scale))
+    return found

@@ -1,0 +1,122 @@
+"""When does one figure state the same fact as another?"""
+
+import math
+
+from deep_research.text.figure_dates import date_parts
+from deep_research.text.figure_types import FACT, FAINT, LABEL, Figure
+from deep_research.text.units import UNITS, same_currency
+
+# How well a page's figure bears out a claim's.
+NO, LOOSE, EXACT = 0, 1, 2
+# Hedges: "about 50", "over 1,000", "nearly 3 million".
+ABOUT, OVER, UNDER = "about", "over", "under"
+
+# Beyond this a figure is no rounding of another: 0.6 billion is not "1 billion".
+_FURTHEST_ROUNDING = 0.2
+
+
+def same_value(a: Figure, b: Figure) -> bool:
+    """Whether the two state one fact: other spellings, exact unit conversions, and one a rounding of the other."""
+    return a.kind == b.kind and (agreement(a, b) > NO or agreement(b, a) > NO) and (a.value < 0) == (b.value < 0)
+
+
+def agreement(claimed: Figure, shown: Figure, hedge: str = "") -> int:
+    """Signs are left aside: a page says "fell 5%" for -5%, so they are judged with the direction."""
+    if claimed.period and shown.period and claimed.period != shown.period:
+        return NO
+    if shown.role == LABEL and claimed.role == FACT and claimed.is_bare() and not _may_count(shown):
+        return NO
+    best = NO
+    for ours in claimed.claimed_readings():
+        for theirs in shown.all_readings():
+            level = _agreement(ours, theirs, hedge)
+            best = max(best, min(level, LOOSE) if theirs.role == FAINT and theirs is not shown else level)
+    return best
+
+
+def _may_count(label: Figure) -> bool:
+    """Snapshots often glue a number to the word before it, so a label may be a count after all."""
+    return label.step < 1 or "," in label.text or label.scale > 1
+
+
+def _agreement(ours: Figure, theirs: Figure, hedge: str) -> int:
+    kinds = (ours.kind, theirs.kind)
+    if "date" in kinds:
+        return _date_agreement(ours, theirs)
+    if "version" in kinds:
+        wanted, given = (figure.noun if figure.kind == "version" else figure.text for figure in (ours, theirs))
+        return EXACT if wanted and (given == wanted or given.startswith(f"{wanted}.")) else NO
+    if ours.kind in ("year", "time", "rank") or theirs.kind in ("year", "time", "rank"):
+        comparable = ours.kind == theirs.kind or (ours.is_bare() and theirs.kind == "rank")
+        return EXACT if comparable and ours.value == theirs.value else NO
+    if ours.kind == theirs.kind:
+        return _same_kind(ours, theirs, hedge)
+    if ours.kind == "number":
+        if theirs.kind == "percent" and abs(ours.value) < 1 and closeness(ours, theirs.value / 100, hedge):
+            return LOOSE
+        counts_something = ours.noun and ours.scale == 1 and theirs.kind in ("money", "percent", "points")
+        return NO if counts_something and ours.step >= 1 else min(LOOSE, closeness(ours, theirs.value, hedge))
+    if kinds == ("percent", "number") and abs(theirs.value) < 1 and theirs.step < 1:
+        return min(LOOSE, closeness(ours, theirs.value * 100, hedge))
+    return NO
+
+
+def _same_kind(ours: Figure, theirs: Figure, hedge: str) -> int:
+    if ours.kind == "money" and not same_currency(ours.currency, theirs.currency):
+        return NO
+    if ours.unit == theirs.unit:
+        return closeness(ours, theirs.value, hedge)
+    (dimension, size, _), (their_dimension, their_size, _) = UNITS[ours.unit], UNITS[theirs.unit]
+    if (dimension, their_dimension) == ("celsius", "fahrenheit"):
+        return min(LOOSE, closeness(ours, (theirs.value - 32) / 1.8, hedge))
+    if (dimension, their_dimension) == ("fahrenheit", "celsius"):
+        return min(LOOSE, closeness(ours, theirs.value * 1.8 + 32, hedge))
+    if dimension != their_dimension or (ours.value == theirs.value and not 0.9 < size / their_size < 1.1):
+        return NO
+    return closeness(ours, theirs.value * their_size / size, hedge)
+
+
+def _date_agreement(ours: Figure, theirs: Figure) -> int:
+    if theirs.kind != "date":
+        return NO
+    their_year, their_month, their_day = date_parts(theirs)
+    if ours.kind != "date":
+        is_year = ours.kind == "year" or (ours.role != FACT and ours.is_bare()) or ours.unit == "year"
+        is_day = ours.role != FACT and their_day and ours.value == their_day and ours.noun in ("日", "号", "")
+        return EXACT if (is_year and their_year and ours.value == their_year) or is_day else NO
+    year, month, day = date_parts(ours)
+    if month != their_month or day not in (0, their_day) or (year and their_year and year != their_year):
+        return NO
+    # News pages leave the year to their dateline.
+    return LOOSE if year and not their_year else EXACT
+
+
+def closeness(ours: Figure, value: float, hedge: str = "") -> int:
+    """EXACT for the same number, LOOSE if `ours` is that number written with fewer digits."""
+    claimed, shown = abs(ours.value), abs(value)
+    gap = abs(claimed - shown)
+    if gap <= claimed * 1e-12:
+        return EXACT
+    if gap > shown * _FURTHEST_ROUNDING or (ours.role != FACT and ours.kind == "number" and not hedge):
+        return NO
+    step = _rounding_step(ours, bool(hedge)) * (1 + 1e-9)
+    is_bound = (hedge == OVER and shown > claimed) or (hedge == UNDER and shown < claimed)
+    return LOOSE if gap <= step / 2 or (is_bound and gap < step * (1 - 1e-6)) else NO
+
+
+def _rounding_step(figure: Figure, hedged: bool) -> float:
+    """Zeros at the end are rounding in "about 50" and "12,000", but not in "$50" or "100%"."""
+    digits = round(abs(figure.value) / figure.step) if figure.step else 0
+    if not digits or figure.step < figure.scale:
+        return figure.step
+    zeros = len(str(digits)) - len(str(digits).rstrip("0"))
+    if not hedged:
+        zeros = min(zeros, int(math.log10(digits)) - 1) if digits >= 1000 or figure.scale > 1 else 0
+    return figure.step * 10.0 ** max(0, zeros)
+
+
+def are_rivals(claimed: Figure, shown: Figure) -> bool:
+    """Whether `shown` is the sort of figure that could stand in the claimed one's place."""
+    if claimed.kind != shown.kind or shown.role == LABEL:
+        return False
+    return not claimed.unit or UNITS[claimed.unit][0] == UNITS[shown.unit][0]
