@@ -1,0 +1,1 @@
+"""Putting the skill and its libraries where the hosts find them."""

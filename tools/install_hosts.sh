@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Installs the pinned hosts for `pytest -m hosts` into .hosts/, or into $DEEP_TEST_HOSTS (about 1.6 GB).
+set -euo pipefail
+folder=${DEEP_TEST_HOSTS:-$(dirname "$0")/../.hosts}
+mkdir -p "$folder/node/bin"
+folder=$(cd "$folder" && pwd)
+
+# OpenClaw needs a newer Node than most distributions have.
+is_new_enough() {
+    "$1" -e 'const [a, b] = process.versions.node.split(".").map(Number);
+        process.exit(a > 26 || (a == 26 && b >= 1) || (a == 24 && b >= 16) ? 0 : 1)' 2>/dev/null
+}
+if ! is_new_enough "$folder/node/bin/node"; then
+    rm -rf "$folder/node"
+    if is_new_enough node; then
+        mkdir -p "$folder/node/bin"
+        ln -s "$(node -p process.execPath)" "$folder/node/bin/node"
+    elif command -v micromamba >/dev/null; then
+        micromamba create -y -q -p "$folder/node" -c conda-forge nodejs=26
+    else
+        echo "Put Node 26 on the PATH, or install micromamba, which can fetch it." >&2
+        exit 3
+    fi
+fi
+
+PATH=$folder/node/bin:$PATH npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel=error \
+    --save-exact openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
