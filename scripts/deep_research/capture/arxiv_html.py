@@ -51,6 +51,7 @@ def tidy_paper(root: Element, paper: Element, metadata: Metadata) -> dict[str, s
         heading.tag = "h2"
     drop(select(paper, ".//img"))
     drop(select(root, "//nav[contains(@class, 'ltx_')] | //dialog | //body/header | //body/footer"))
+    drop(with_class(root, "ltx_page_footer"))
     if not stamp:
         return {}
     metadata.publisher, metadata.published_at = "arXiv", read_date(stamp[3])
@@ -130,10 +131,12 @@ def _merge_label(item: Element) -> None:
     """The paper prints its own bullet or number, which must not stand on a line of its own."""
     label = text_of(item[0])
     drop([item[0]])
-    parent = item.getparent()
+    parent, is_numbered = item.getparent(), re.fullmatch(r"[0-9]+\.", label)
     if parent is not None:
-        parent.tag = "ul"
-    if label not in ("•", "–", "∙", "-", "*"):
+        parent.tag = "ol" if is_numbered else "ul"
+    if is_numbered:
+        item.set("value", label[:-1])
+    elif label not in ("•", "–", "∙", "-", "*"):
         first = next(item.iter("p"), item)
         first.text = f"{label} {first.text or ''}"
 

@@ -177,6 +177,10 @@ def _is_shell(root: Element, content: list[Block], own: int, scripts: Scripts) -
         for block in content
     ):
         return False
+    if any(len(text_of(part)) > A_NOTICE for part in select(root, "//main | //*[@role='main']")) or select(
+        root, "//text"
+    ):
+        return False  # a page of links, or a labelled drawing
     is_index = any(block.kind == "heading" for block in content) and sum(b.kind == "item" for b in content) > 1
     is_elaborate = scripts.present or sum(1 for _ in root.iter()) > _PLAIN_PAGE_ELEMENTS
     return is_elaborate and not (is_index and select(root, "//h1") and not scripts.build_the_page)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, islice, pairwise
 
 from deep_research.text.terms import fold, is_unspaced, stem, terms
 
@@ -12,7 +12,26 @@ MAX_UNIT = 600
 MAX_TERMS = 120
 # Credit for a word that only starts like the term: "photograph" for "photo".
 PARTIAL = 0.5
+OTHER_FORM = 0.8
 
+# Forms that no stemmer joins.
+_FORMS = """
+january jan|february feb|march mar|april apr|june jun|july jul|august aug|september sep sept|october oct|november nov
+december dec|1 one|2 two|3 three|4 four|5 five|6 six|7 seven|8 eight|9 nine|10 ten|11 eleven|12 twelve|20 twenty
+win won|die died death dead|born birth|write wrote written|begin began begun|become became|buy bought|sell sold sale
+build built|lead led|leave left|lose lost loss|make made|take took taken|give gave given|hold held|meet met|pay paid
+rise rose risen|fall fell|grow grew grown growth|run ran|speak spoke speech|teach taught|choose chose chosen|find found
+child children|woman women|man men|marry marriage wedding wife husband|price cost|maximum max limit|minimum min
+"""
+FORMS_OF = {
+    stem(word): [stem(other) for other in group.split() if stem(other) != stem(word)]
+    for group in re.split(r"[|\n]", _FORMS)
+    for word in group.split()
+}
+_GROUP_ROW = re.compile(r"\| [^|]+(?:\|  ?)+\|$")
+_DATE = re.compile(
+    r"(?:19|20)\d\d[-/年]\d|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z.]* (?:\d\d?\w?\w?, )?(?:19|20)\d\d"
+)
 _RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$")
 _HEADING = re.compile(r"#{1,6} ")
 _BREAKS = (re.compile(r"[.!?]\s+|[。！？]"), re.compile(r"[;,|]\s+|[；，]"), re.compile(r"\s+"))
@@ -24,11 +43,16 @@ class Query:
     def __init__(self, text: str) -> None:
         # A query of stop words alone, such as "The Who", is taken at its word.
         found = terms(text) or [stem(word) for word in re.findall(r"[^\W_]+", fold(text))]
-        self.weights = dict.fromkeys(list(dict.fromkeys(found))[:MAX_TERMS], 1.0)
+        self.terms = list(dict.fromkeys(found))[:MAX_TERMS]
+        self.names_a_year = any(re.fullmatch("(?:19|20)[0-9][0-9]", term) for term in self.terms)
+        self._pairs = set(pairwise(found))
+
+    def pairs_in(self, text: str) -> list[tuple[str, str]]:
+        return sorted(self._pairs.intersection(pairwise(terms(text))))
 
     def rough_counts(self, text: str) -> dict[str, int]:
         lowered = text.lower()
-        counts = {term: sum(map(lowered.count, _spellings(term))) for term in self.weights}
+        counts = {term: sum(map(lowered.count, _spellings(term))) for term in self.terms}
         return {term: count for term, count in counts.items() if count}
 
 
@@ -41,24 +65,33 @@ class Index:
         self._raw = text.split("\n")
         self._headings: list[int] = []
         self._headers: dict[int, int] = {}
+        self._groups: dict[int, int] = {}
         self._read_units()
         self.hits: dict[int, dict[str, float]] = defaultdict(dict)
         folded = fold("\n".join(self.units))
         ends = list(accumulate(len(unit) + 1 for unit in folded.split("\n")))
-        for term in query.weights:
-            for offset, strength in _occurrences(term, folded):
-                found = self.hits[bisect_right(ends, offset)]
-                found[term] = max(found.get(term, 0), strength)
+        for term in query.terms:
+            for form in (term, *FORMS_OF.get(term, ())):
+                for offset, strength in _occurrences(form, folded):
+                    if form == term or strength == 1:
+                        found = self.hits[bisect_right(ends, offset)]
+                        found[term] = max(found.get(term, 0), strength if form == term else OTHER_FORM)
         self.hits = dict(self.hits)
 
     def heading_of(self, unit: int) -> int:
-        """The nearest heading above, or -1."""
+        """The nearest heading above, or the row that names a group of a table's rows, or -1."""
+        if unit in self._groups:
+            return self._groups[unit]
         place = bisect_left(self._headings, unit)
         return self._headings[place - 1] if place and not _HEADING.match(self.units[unit]) else -1
 
     def header_of(self, unit: int) -> int:
         """The header row of the unit's table, or -1."""
         return self._headers.get(unit, -1)
+
+    def datelines(self) -> list[int]:
+        """The first two short lines that hold a date."""
+        return list(islice((unit for unit, text in enumerate(self.units) if len(text) < 90 and _DATE.search(text)), 2))
 
     def cost(self, unit: int) -> int:
         """Its characters, with what would join it to the unit before."""
@@ -73,10 +106,10 @@ class Index:
         return "\n".join(["", *self._raw[self.lines[unit - 1] : self.lines[unit] - 1], ""])
 
     def _read_units(self) -> None:
-        header, in_code = -1, False
+        header, group, in_code = -1, -1, False
         for number, line in enumerate(self._raw, 1):
             if "|" not in line:
-                header = -1
+                header = group = -1
                 if not line or line.isspace():
                     continue
                 if line.startswith("```"):
@@ -86,6 +119,10 @@ class Index:
             elif header < 0 and self.lines and self.lines[-1] == number - 1 and is_table_rule(line):
                 header = bisect_left(self.lines, number - 1)
                 continue
+            elif header >= 0 and line.count("|") > 3 and _GROUP_ROW.match(line):
+                group = len(self.units)
+            elif group >= 0:
+                self._groups[len(self.units)] = group
             for piece in (line,) if len(line) <= MAX_UNIT else pieces(line, MAX_UNIT // 2):
                 if header >= 0 and self.units[header].strip("| "):
                     self._headers[len(self.units)] = header
