@@ -1,16 +1,14 @@
 """A source's text, read only as far as a question about it requires."""
 
-import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
 
+from deep_research.text.figure_index import FigureIndex
 from deep_research.text.figure_tables import Cell, cell_at, declared_scales, row_span
 from deep_research.text.figure_types import Figure
 from deep_research.text.figures import read_everything
-from deep_research.text.units import UNITS
 
 _TAG = re.compile(
     r"<(?:(!--)|(script|style)\b[^<>]{0,500}>|sup>([-−]?\d{1,2})</sup>"
@@ -22,7 +20,6 @@ _POWERS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _PIECE = 192
 _MARGIN = 64
 _MOST_HITS = 12
-_MOST_ALIKE = 200
 
 
 def visible_text(text: str) -> str:
@@ -105,24 +102,9 @@ class Page:
             if start <= figure.start + first < start + _PIECE
         ]
 
-    def figures_like(self, wanted: Figure) -> list[Figure]:
-        """Figures of the whole page with about the same leading digits, whatever their scale or spelling."""
-        keys, figures = self._by_digits
-        found: dict[int, Figure] = {}
-        for key in _digit_keys(wanted):
-            for turn in (key - 1, key, key + 1):  # 9.96 rounds to 10
-                middle = bisect_left(keys, turn - 1e-9)
-                for indexes in (range(middle, len(keys)), range(middle - 1, -1, -1)):
-                    for index in islice(indexes, _MOST_ALIKE):
-                        if abs(keys[index] - turn) > 0.1:
-                            break
-                        found[figures[index].start] = figures[index]
-        return list(found.values())
-
     @cached_property
-    def _by_digits(self) -> tuple[list[float], list[Figure]]:
-        pairs = sorted(((key, figure) for figure in self.figures for key in _digit_keys(figure)), key=lambda p: p[0])
-        return [key for key, _ in pairs], [figure for _, figure in pairs]
+    def index(self) -> FigureIndex:
+        return FigureIndex(self.figures)
 
     def in_table(self, position: int) -> bool:
         return row_span(self.visible, position) is not None
@@ -148,22 +130,3 @@ class Page:
     @cached_property
     def _scales(self) -> list[tuple[int, float]]:
         return declared_scales(self.visible)
-
-
-def _digit_keys(figure: Figure) -> set[float]:
-    """Where a figure sorts when powers of ten are ignored. Dates and versions sort in ranges of their own."""
-    keys, values = set(), []
-    for reading in figure.all_readings():
-        if reading.kind == "date":
-            keys.add(10.0 + 10 * (reading.value // 100 % 100) + reading.value % 100 / 1000)
-            values += [reading.value // 10000, reading.value % 100]
-        elif reading.kind == "version":
-            keys.add(-10.0)
-            values.append(float(".".join(reading.noun.split(".")[:2])))
-        else:
-            values.append(reading.value)
-            if reading.unit:
-                values.append(
-                    (reading.value - 32) / 1.8 if reading.unit == "°F" else reading.value * UNITS[reading.unit][1]
-                )
-    return keys | {round(math.log10(abs(value)), 12) % 1 if value else 0.0 for value in values}

@@ -19,7 +19,7 @@ def find_matches(claim: Context, pages: Sequence[Page], hedge: str, whole_page: 
     """Where the pages hold the claimed value, best fit first. Without `whole_page`, only where its digits stand."""
     found = []
     for index, page in enumerate(pages):
-        candidates = page.figures_like(claim.figure) if whole_page else _with_same_digits(claim.figure, page)
+        candidates = page.index.like(claim.figure) if whole_page else _with_same_digits(claim.figure, page)
         levels = [(level, shown) for shown in candidates if (level := _level(claim.figure, shown, page, hedge))]
         levels.sort(key=lambda pair: -pair[0])
         found += [sight(pages, index, shown, level) for level, shown in levels[:_MOST_MATCHES]]
@@ -95,7 +95,7 @@ def nearest_figure(claim: Context, pages: Sequence[Page]) -> Sighting | None:
 def _worth_a_look(claim: Context, page: Page) -> Iterable[Figure]:
     if len(page.figures) <= 60:
         return page.figures
-    found = page.figures_like(claim.figure)[:30]
+    found = page.index.like(claim.figure)[:30]
     for anchor, first, last in claim.anchors():
         for hit in page.hits(anchor):
             found += page.figures_between(hit + first, hit + last)

@@ -68,7 +68,7 @@ def _declaration() -> re.Pattern[str]:
     return re.compile(
         r"(?:\bin|[(|,]|"
         + money
-        + r")[ '*]{0,3}(thousand|million|billion|trillion|lakh|crore)s?\b(?! of (?!u|dol|eur|[$£€r]))"
+        + r")[ '*\n]{0,3}(thousand|million|billion|trillion|lakh|crore)s?\b(?! of (?!u|dol|eur|[$£€r]))"
         r"|"
         + money
         + r"[ ']{0,2}(mm?|mn|bn?|k)\b|\((mm?|mn|bn?|k)\)|(?:"

@@ -1,0 +1,109 @@
+"""Quoted words are on their page: the evidence quotes of key claims, block quotes, and quotations in prose."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from deep_research.bundle.record import KeyClaim, Record
+from deep_research.bundle.store import RECORD, REPORT
+from deep_research.gate.faults import ERROR, WARNING, Fault, excerpt
+from deep_research.gate.figure_sources import SourcePages
+from deep_research.text.citations import find_citations, without_citations
+from deep_research.text.figure_check import Page, Verdict, check_claim
+from deep_research.text.figure_types import FACT
+from deep_research.text.plain import letters_and_digits, plain_text
+from deep_research.text.quotes import QuotedPage
+from deep_research.text.statements import Statement
+from deep_research.text.units import is_chinese
+
+_QUOTATION = re.compile(r'(?<![0-9A-Za-z])"([^"]{6,600})"|“([^“”]{6,600})”|「([^「」]{6,600})」')
+# Shorter ones are mostly terms and names. A Chinese character counts as half a word.
+_SHORTEST_QUOTATION = 5
+
+
+def quotation_faults(
+    statements: Sequence[Statement], record: Record, sources: SourcePages, faulty_lines: Collection[int]
+) -> list[Fault]:
+    faults = []
+    bibliography = record.get("report_sections", {}).get("sources")
+    for statement in statements:
+        if not statement.citations or statement.line in faulty_lines or bibliography in statement.headings:
+            continue
+        for quotation in _misquoted(statement, sources):
+            cited = ", ".join(sources.pages(statement.citations))
+            message = f'"{excerpt(quotation)}" is quoted, but is not in {cited}.'
+            fix = "Copy the page's own words, or give the point in yours without quoting."
+            faults.append(Fault("quotation_not_on_page", WARNING, REPORT, statement.line, message, fix, cited))
+    return faults
+
+
+def _misquoted(statement: Statement, sources: SourcePages) -> Iterator[str]:
+    is_block = statement.quoted and statement.kind == "sentence" and not statement.raw.startswith(("—", "–", "-", "**"))
+    quotations = [match[match.lastindex or 0] for match in _QUOTATION.finditer(statement.prose or statement.text)]
+    pages = sources.pages(statement.citations) if is_block or quotations else {}
+    if not pages or (statement.quoted and sources.holds_statement(statement)):
+        return
+    for quotation in quotations or [statement.text]:
+        chinese = sum(map(is_chinese, quotation))
+        if len(quotation.split()) + chinese / 2 < _SHORTEST_QUOTATION or sources.holds_quote(quotation, pages):
+            continue
+        titles = (letters_and_digits(sources.sources[name].get("title", "")) for name in pages)
+        is_translated = all(_is_chinese_page(page) != (chinese > len(quotation) / 4) for page in pages.values())
+        if not is_translated and not any(letters_and_digits(quotation) in title for title in titles):
+            yield quotation
+
+
+def _is_chinese_page(page: Page) -> bool:
+    sample = page.text[:: max(1, len(page.text) // 500)]
+    return sum(map(is_chinese, sample)) > len(sample) / 10
+
+
+def evidence_quote_faults(record: Record, sources: SourcePages, reported: Collection[str]) -> list[Fault]:
+    """`reported` are the figures already found missing from their pages; no quote could hold those."""
+    faults = []
+    for claim in record["key_claims"]:
+        if sources.opened(claim.get("source_ids", [])):
+            for code, detail, message, fix in _evidence_problems(claim, sources, reported):
+                faults.append(Fault(f"quantitative_{code}", ERROR, RECORD, 0, message, fix, claim["claim_id"] + detail))
+    return faults
+
+
+def _evidence_problems(
+    claim: KeyClaim, sources: SourcePages, reported: Collection[str]
+) -> Iterator[tuple[str, str, str, str]]:
+    name, quote = claim["claim_id"], claim.get("evidence_quote")
+    quote = quote.strip() if isinstance(quote, str) else ""
+    raw = claim.get("claim", "")
+    text = plain_text(without_citations(raw, find_citations(raw, frozenset(claim["source_ids"]))), keep_code=False)
+    pages = sources.pages(claim["source_ids"])
+    verdicts = check_claim(text, [Page(quote)])
+    lacking = [v for v in verdicts if v.status == "missing" and v.figure.role == FACT and v.reason in ("", "input")]
+    is_reported = any(verdict.figure.text in reported for verdict in verdicts)
+    is_exempt = any(verdict.status == "assumed" or verdict.reason == "absent" for verdict in verdicts)
+    is_quantitative = claim.get("claim_type") == "quantitative" and not is_exempt
+    if not quote:
+        if lacking or is_quantitative:
+            fix = "Add evidence_quote: the sentence or table row of the page that gives the figure, word for word."
+            yield "evidence_quote_missing", "", f"{name} states a figure but has no evidence_quote.", fix
+    elif not sources.holds_quote(quote, pages):
+        if pages or (is_quantitative and not is_reported):
+            message = f'The evidence_quote of {name} is not in {", ".join(claim["source_ids"])}: "{excerpt(quote)}"'
+            yield "evidence_quote_not_in_snapshot", "", message, "Copy the quote from the snapshot, word for word."
+    else:
+        for verdict in lacking:
+            figure = verdict.figure.text
+            if (
+                verdict.reason == ""
+                and figure not in reported
+                and not _needs_only_its_header(verdict, text, quote, pages)
+            ):
+                message = f'{figure}, a figure of {name}, is not in its evidence_quote: "{excerpt(quote)}"'
+                yield "token_not_in_quote", f":{figure}", message, "Quote the passage that gives this figure."
+
+
+def _needs_only_its_header(verdict: Verdict, claim: str, quote: str, pages: dict[str, Page]) -> bool:
+    """A quoted table row has the digits, while the scale or the unit stands elsewhere on the page."""
+    for on_page in check_claim(claim, list(pages.values())):
+        if on_page.figure.start == verdict.figure.start and on_page.status != "missing" and on_page.span:
+            shown = list(pages.values())[on_page.page or 0].text[on_page.span[0] : on_page.span[1]]
+            return QuotedPage(quote).holds(shown)
+    return False
