@@ -20,6 +20,12 @@ class Fault(NamedTuple):
         return f"{self.code}:{self.detail}" if self.detail else self.code
 
 
+def fault(severity: str, label: str, file: str, line: int, message: str, fix: str) -> Fault:
+    """A fault from its whole error string, such as `duplicate_source_url:S1:S2`."""
+    code, _, detail = label.partition(":")
+    return Fault(code, severity, file, line, message, fix, excerpt(detail, 300))
+
+
 def excerpt(value: object, limit: int = 80) -> str:
     """A value on one line, short enough for a message."""
     text = " ".join(str(value)[: limit * 4].split())

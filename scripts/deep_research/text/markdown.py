@@ -91,7 +91,8 @@ class _Scanner:
         self.fence_indent = 0
 
     def run(self) -> list[Block]:
-        for self.number, line in enumerate(self.lines, 1):
+        for line in self.lines:
+            self.number += 1
             self.read(line.expandtabs(4).rstrip())
         self.close_leaf()
         return self.blocks

@@ -6,7 +6,8 @@ from deep_research.text.plain import LINK_TARGET, mask_verbatim
 
 _CLOSERS = r"""["'”’」』）)*_]{0,6}"""
 # A marker after the full stop belongs to the sentence before it. Other links start the next one.
-_MARKERS = rf"(?:[ \n]?\[?[\[【［]\^?[A-Z]{{0,8}}[-_]?[0-9A-Z][-–0-9A-Z_,;:，、 ]{{0,80}}[\]】］]\]?(?:{LINK_TARGET})?){{0,30}}"
+_MARKER = r"\[?[\[【［]\^?[A-Z0-9][-–0-9A-Z_,;:，、 ]{0,80}[\]】］]\]?"
+_MARKERS = rf"(?:[ \n]?{_MARKER}(?:{LINK_TARGET})?){{0,30}}"
 _END = re.compile(rf"(?:(?P<wide>[。！？]{{1,3}})|[.!?]){_CLOSERS}(?P<markers>{_MARKERS})|\n[ \t]*\n")
 _LAST_WORD = re.compile(r"[A-Za-z.]*$")
 _NEXT = re.compile(r"\s*(\S?)")

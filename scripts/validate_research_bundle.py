@@ -1,0 +1,25 @@
+#!/usr/bin/env python3
+"""Launcher for the validator. Any Python can parse this file, so an old one gets a clear message."""
+
+import os
+import sys
+
+if sys.version_info < (3, 10):  # noqa: UP036
+    sys.stderr.write("The validator needs Python 3.10 or newer; this is " + sys.version.split()[0] + ".\n")
+    sys.exit(3)
+
+# Hosts count __pycache__ in a skill folder as a local change, and then skip updates.
+sys.dont_write_bytecode = True
+# A program that loads this file by its path has not put its folder on the search path.
+_HERE = os.path.dirname(os.path.realpath(__file__))
+if _HERE not in sys.path:
+    sys.path.insert(0, _HERE)
+
+from deep_research.gate.validate import validate_bundle  # noqa: E402
+
+__all__ = ["validate_bundle"]
+
+if __name__ == "__main__":
+    from deep_research.cli.validator import main
+
+    sys.exit(main(sys.argv[1:]))
