@@ -189,6 +189,7 @@ class Record(TypedDict, total=False):
     continuation: dict[str, Any]
     frame: Frame
     findings: list[Finding]
+    dropped_findings: list[str]  # their ids are not used again
     pending_queries: list[Query]  # searches of the round under way
     aliases: dict[str, list[str]]
     conflicts: list[Conflict]

@@ -38,6 +38,7 @@ class Outcome:
     lines: list[str]
     finished: bool = True
     passed: bool = True
+    wrote: list[str] = field(default_factory=list)  # headings of the report that now need checking
 
 
 def task_path(folder: Path, task_id: str) -> Path:

@@ -1,0 +1,105 @@
+"""Start a bundle from a frame, and print the plan.
+
+The frame is JSON: {"request": "the user's words", "title": "...", "questions": ["...", "..."]}.
+See references/framing.md for the other keys. With --from it is optional:
+{"questions": ["a new one"], "reopen": {"Q1": "why"}}.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from deep_research.bundle.store import PLAN, Bundle
+from deep_research.cli.guidance import guidance_for
+from deep_research.cli.inputs import input_json, input_text
+from deep_research.core.errors import InputError
+from deep_research.core.jsonio import parse_json
+from deep_research.core.places import shell_word
+from deep_research.core.schemas import require_schema
+from deep_research.core.settings import load_settings
+from deep_research.research import shelf
+from deep_research.research.framing import create_bundle
+from deep_research.research.phrases import one_line
+
+_OFFERED = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", nargs="?", help="the frame; standard input by default, or - with --from"
+    )
+    parser.add_argument("--out", metavar="FOLDER", type=Path, help="the bundle's folder")
+    parser.add_argument(
+        "--from", dest="earlier", metavar="BUNDLE", help="fill the gaps of an earlier bundle, in a new one"
+    )
+    parser.add_argument("--fresh", action="store_true", help="start afresh although earlier research covers the topic")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.earlier:
+        text = input_text(args.file) if args.file else ""
+        bundle = _gap_fill(Bundle.open(args.earlier), parse_json(text, "The input") if text.strip() else {}, args.out)
+    else:
+        frame = _frame(args.file or "-")
+        earlier = (
+            [] if args.fresh else shelf.same_topic(f"{frame.get('title', '')} {frame['request']}", load_settings())
+        )
+        earlier = [entry for entry in earlier if not args.out or entry.bundle.folder != Bundle(args.out).folder]
+        if earlier:
+            print(_offer(earlier[:_OFFERED]))
+        if earlier and not args.out:
+            print("Nothing was started. To start afresh, repeat this command with --fresh.")
+            return 0
+        bundle = create_bundle(frame, args.out, fresh=args.fresh)
+    print(
+        *fallback_notice(bundle, args.out),
+        f"BUNDLE = {shell_word(bundle.folder)}",
+        "Show the user this plan:",
+        sep="\n",
+    )
+    print("\n".join(line for line in bundle.read(PLAN).split("\n") if line))
+    guidance = guidance_for(bundle, bundle.record())
+    guidance.gaps = guidance.gaps if args.earlier else []
+    print("\n".join(guidance.lines()))
+    return 0
+
+
+def fallback_notice(bundle: Bundle, out: Path | None) -> list[str]:
+    wanted = Bundle(out or shelf.shelves(load_settings())[0]).folder
+    moved = wanted not in (bundle.folder, None if out else bundle.folder.parent)
+    return [f"{wanted} cannot be written to, so the bundle is in {bundle.folder} instead."] if moved else []
+
+
+def _frame(file: str) -> dict[str, Any]:
+    frame: dict[str, Any] = input_json(file)
+    require_schema(frame, "frame", "the frame")
+    if frame.get("profile") in ("scan", "audit", "ask"):
+        raise InputError(
+            f"`deep {frame['profile']}` makes that kind of bundle. Here the profile is research or survey."
+        )
+    return frame
+
+
+def _offer(earlier: list[shelf.Shelved]) -> str:
+    lines = [
+        "Earlier research covers this topic. `deep next BUNDLE` carries one on; `deep new --from BUNDLE` fills its gaps:"
+    ]
+    for entry in earlier:
+        status = entry.record.get("research_status", "unknown")
+        lines.append(f"- {entry.day} {status}: {one_line(entry.title, 70)} | {shell_word(entry.bundle.folder)}")
+    return "\n".join(lines)
+
+
+def _gap_fill(earlier: Bundle, spec: Any, out: Path | None) -> Bundle:
+    from deep_research.research.continuation import start_gap_fill
+    from deep_research.review.next_plan import plan_items
+    from deep_research.review.status import mark_followed_up
+
+    require_schema(spec, "frame", "the input", "gap_fill")
+    reopen, questions = dict(spec.get("reopen", {})), list(spec.get("questions", []))
+    for item in [] if spec else plan_items(earlier):
+        if item.question_id:
+            reopen.setdefault(item.question_id, item.text)
+    bundle = start_gap_fill(earlier, out, reopen, questions)
+    mark_followed_up(earlier, bundle)
+    return bundle

@@ -1,0 +1,41 @@
+"""Write a self-contained task file, for a subagent or for yourself.
+
+SUBJECT is the sources for a reader (S3,S4), the lenses for an analyst, the questions for a writer (Q1) or the
+rubric for a judge. Without it, whatever is still to do. Repeating a task starts its time allowance again.
+"""
+
+import argparse
+
+from deep_research.bundle.store import Bundle
+from deep_research.cli.inputs import add_bundle_argument
+from deep_research.cli.roles import RESEARCH_ROLES, ROLES, role_module
+from deep_research.research.report import require_ours
+from deep_research.research.tasks import Task, list_tasks, task_path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("role", metavar="ROLE", choices=ROLES, help=", ".join(ROLES))
+    add_bundle_argument(parser)
+    parser.add_argument("subject", metavar="SUBJECT", nargs="*", help="what the task is about")
+
+
+def run(args: argparse.Namespace) -> int:
+    bundle = Bundle.open(args.bundle)
+    if args.role in RESEARCH_ROLES:
+        require_ours(bundle, bundle.record())
+    earlier = {task.task_id for task in list_tasks(bundle.folder) if task.role in RESEARCH_ROLES}
+    tasks: list[Task] = role_module(args.role).prepare(bundle, ",".join(args.subject))
+    if not tasks:
+        print(f"Nothing is left for a {args.role}. Run `deep next BUNDLE`.")
+        return 0
+    spare = len(tasks)
+    if args.role in RESEARCH_ROLES:
+        spare = bundle.record()["frame"]["budget"]["subagents"] - len(earlier - {task.task_id for task in tasks})
+    for number, task in enumerate(tasks):
+        own = "" if number < spare else " (over the cap on subagents: do it yourself)"
+        print(f"{task.task_id}, {task.minutes} min{own}: {task_path(bundle.folder, task.task_id)}")
+    who = "a fresh subagent that has not seen this work" if args.role == "reviewer" else "a subagent (or yourself)"
+    print(
+        f'For each, tell {who}: "Read PATH and do what it says." If it replies with JSON, pass that to `deep handin BUNDLE ID`.'
+    )
+    return 0

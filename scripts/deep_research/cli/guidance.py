@@ -1,0 +1,125 @@
+"""Where the work stands and what to do next, across the loop, the review and the profiles."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from deep_research.bundle.record import Record
+from deep_research.bundle.store import Bundle
+from deep_research.research.conflicts import open_conflicts, open_echoes
+from deep_research.research.gaps import BLOCKING, Gap, ranked_gaps
+from deep_research.research.labels import is_unlabelled
+from deep_research.research.report import is_ours, read_draft
+from deep_research.research.steps import Step, research_step, writing_step
+from deep_research.research.tasks import Task, list_tasks
+
+if TYPE_CHECKING:
+    from deep_research.gate.receipt import Receipt
+
+_SHOWN_FAULTS = 8
+_SHOWN_GAPS = 4
+_RULING = '{"conflicts":[{"id":"C1","kind":"version|metric|scope|disagreement|unrelated","why":"..."}]}'
+
+
+@dataclass
+class Guidance:
+    step: Step
+    gaps: list[Gap] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        gaps = [f"- {gap.section} {gap.type}: {gap.text}" for gap in self.gaps[:_SHOWN_GAPS]]
+        title = [f"Gaps ({len(gaps)} of {len(self.gaps)}):"] if gaps else []
+        first, *rest = self.step.lines or [""]
+        return [*title, *gaps, *self.advice, f"Next, {self.step.name}: {first}", *rest]
+
+
+def guidance_for(bundle: Bundle, record: Record, receipt: "Receipt | None" = None) -> Guidance:
+    """`receipt` spares a second validation when the caller has just made one."""
+    if not is_ours(record):
+        lines = [
+            "Another tool wrote this bundle. `deep check BUNDLE` validates it; `deep new --from BUNDLE` continues it."
+        ]
+        return Guidance(Step("check", lines))
+    tasks = [task for task in list_tasks(bundle.folder) if task.status != "done" and task.role != "reviewer"]
+    if record["profile"] in ("scan", "audit"):
+        return Guidance(_finishing_step(bundle, record, receipt), tasks=tasks)
+    gaps = ranked_gaps(record)
+    if record.get("blocked"):
+        lines = [
+            f"Blocked: {record['blocked']['why']}",
+            'Run `deep deliver BUNDLE`. Once access is back, note {"blocked":false}.',
+        ]
+        return Guidance(Step("deliver", lines), gaps, tasks)
+    step = _working_step(bundle, record, gaps) or _finishing_step(bundle, record, receipt)
+    if step.name not in ("search", "note", "gap_check", "counter_search"):
+        gaps = [gap for gap in gaps if gap.type in (*BLOCKING, "missing_check") or gap.text == "no evidence"]
+    return Guidance(step, gaps, tasks, _advice(record, gaps))
+
+
+def _working_step(bundle: Bundle, record: Record, gaps: list[Gap]) -> Step | None:
+    wanted = []
+    if record["profile"] == "survey":
+        from deep_research.research.survey.progress import survey_gaps
+
+        wanted = [f"{what}: {command}" for what, command in survey_gaps(bundle, record)]
+    if step := research_step(record, gaps, more_to_find=bool(wanted)):
+        step.lines += wanted[:3]
+        return step
+    writing = writing_step(record, read_draft(bundle, record))
+    return (
+        Step("analyse", [*wanted[:6], "What cannot be had stays open. Then:", *writing.lines])
+        if wanted and writing
+        else writing
+    )
+
+
+def _finishing_step(bundle: Bundle, record: Record, receipt: "Receipt | None") -> Step:
+    from deep_research.cli.faults import fault_lines
+    from deep_research.review.checking import settle_and_validate
+    from deep_research.review.progress import review_step
+    from deep_research.review.status import status_of
+
+    receipt = receipt or settle_and_validate(bundle)
+    if receipt["errors"]:
+        return Step("mend", [*fault_lines(receipt)[:_SHOWN_FAULTS], "Patch with `deep write BUNDLE --patch`."])
+    if record.get("set_aside"):
+        return Step(
+            "mend",
+            ["Mend the sections in BUNDLE/set_aside.md against their sources, and send them to `deep write BUNDLE`."],
+        )
+    if status_of(bundle)[0] in ("awaiting the user", "accepted", "rejected", "followed up"):
+        return Step(
+            "done", [f"Delivered as {receipt['delivery_status']}. `deep deliver BUNDLE` prints the summary again."]
+        )
+    if record["profile"] == "scan":
+        from deep_research.track.digests import next_lines
+
+        return Step("read", next_lines(bundle, record))
+    if (record["key_claims"] or record["profile"] == "audit") and (review := review_step(bundle, receipt)):
+        return Step(*review)
+    return Step("deliver", ["Run `deep deliver BUNDLE` and pass its summary on."])
+
+
+def _advice(record: Record, gaps: list[Gap]) -> list[str]:
+    used = {finding["source_id"] for finding in record["findings"]}
+    unlabelled = [s["source_id"] for s in record["sources"] if s["source_id"] in used and is_unlabelled(s)]
+    types, advice = {gap.type for gap in gaps}, []
+    if unlabelled:
+        advice.append(
+            f'Label {", ".join(unlabelled[:12])} in a note: {{"sources":{{"{unlabelled[0]}":"official first_party"}}}}'
+        )
+    if open_conflicts(record):
+        advice.append(f"Explain each conflict, or dig further: {_RULING}")
+    if echoes := open_echoes(record):
+        names = ", ".join(f"{echo['conflict_id']} ({'/'.join(echo['finding_ids'])})" for echo in echoes[:5])
+        advice.append(f"Suspected echoes count as one origin until ruled echo or independent: {names}")
+    if "empty_cell" in types:
+        advice.append(
+            'A cell that cannot be filled: {"unknowns":[{"for":"Q1","what":"OPTION ...","checked":["S1"],"measure":"..."}]}'
+        )
+    if types & {"missing_independent", "missing_source_kind"}:
+        advice.append(
+            'A source that does not exist leaves its question open; if it was never needed: {"plan":{"why":"...","questions":[{"id":"Q1","independent":false,"kinds":["other"]}]}}'
+        )
+    return advice

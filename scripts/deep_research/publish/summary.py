@@ -1,0 +1,66 @@
+"""The chat summary: scope, findings, conclusion, label and path, in at most 15 lines."""
+
+import re
+from itertools import zip_longest
+
+from deep_research.bundle.record import Record, findings_by_question, is_opened, language_of, title_of
+from deep_research.bundle.store import REPORT, Bundle
+from deep_research.research.phrases import Phrases, one_line
+from deep_research.research.report import read_draft
+from deep_research.research.writing.answers import cite, spread
+from deep_research.research.writing.draft import SUMMARY, Draft
+from deep_research.text.material import visible
+from deep_research.text.plain import plain_text
+from deep_research.text.statements import statements
+
+_FINDINGS = 5
+_LINE_LENGTH = 280
+_CONCLUSION_LENGTH = 420
+
+
+def summary_lines(bundle: Bundle, label: str) -> list[str]:
+    record = bundle.record()
+    say, draft = Phrases(language_of(record)), read_draft(bundle, record)
+    title = plain_text(draft.title) or bundle.folder.name
+    read = sum(map(is_opened, record["sources"]))
+    lines = [say("chat_scope", title=title, date=record["research_as_of"][:10], sources=read)]
+    lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
+    lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
+    if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
+        steps = {question.get("next_step", "") for question in unanswered}
+        names = say("semicolon").join(one_line(title_of(question), 70) for question in unanswered)
+        step = f" ({say('next_step', step=steps.pop())})" if len(steps) == 1 else ""
+        lines.append(say("chat_open", items=one_line(names, _LINE_LENGTH) + step))
+    lines += [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
+    return [visible(line) for line in lines]
+
+
+def _findings(record: Record, draft: Draft) -> list[str]:
+    """Each question in turn: the sentences of its answer that cite a source, else what was noted for it."""
+    known, columns = [source["source_id"] for source in record["sources"]], []
+    for name, findings in findings_by_question(record).items():
+        said = statements(draft.authored(name), known)
+        written = [(s.text, s.own_citations) for s in said if s.kind == "sentence" and s.own_citations]
+        noted = [(f.get("summary") or f"“{_prose(f['quote'])}”", (f["source_id"],)) for f in spread(findings)]
+        columns.append([f"{one_line(text, _LINE_LENGTH)} {cite(cited)}" for text, cited in written or noted])
+    return list(dict.fromkeys(line for turn in zip_longest(*columns) for line in turn if line))
+
+
+def _prose(quote: str) -> str:
+    return one_line(re.sub(r"(?m)^(?:#+ |[-*] |[|:\- ]+$)", "", quote), _LINE_LENGTH - 2)
+
+
+def _conclusion(record: Record, draft: Draft, say: Phrases) -> str:
+    said = [
+        s
+        for s in statements(draft.authored(SUMMARY), [s["source_id"] for s in record["sources"]])
+        if s.kind == "sentence"
+    ]
+    if not said:
+        return say("chat_no_conclusion" if record.get("findings") or record["key_claims"] else "summary_empty")
+    opening = [said[0].text]
+    for sentence in said[1:]:
+        if sentence.block != said[0].block or len(say.joined([*opening, sentence.text])) > _CONCLUSION_LENGTH:
+            break
+        opening.append(sentence.text)
+    return say.joined(opening)

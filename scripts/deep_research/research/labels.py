@@ -1,0 +1,68 @@
+"""The model's judgement of what a source is, given in a few words."""
+
+import re
+
+from deep_research.bundle.record import Record, Source, sources_by_id
+from deep_research.core.errors import InputError
+from deep_research.research.names import known_ids
+
+KINDS = {
+    "official": "official_document",
+    "scholarly": "scholarly_research",
+    "evaluation": "independent_evaluation",
+    "analysis": "industry_analysis",
+    "adoption": "user_or_adoption_evidence",
+    "journalism": "journalism",
+    "other": "other",
+}
+RELATIONS = {
+    "first_party": "first_party",
+    "independent": "independent",
+    "interested": "interested_third_party",
+    "user": "user_provided",
+    "unknown": "unknown",
+}
+PAPER_ROLES = ("milestone", "improvement", "application")
+_SYNONYMS = {"news": "journalism", "paper": "scholarly", "benchmark": "evaluation", "vendor": "first_party"}
+
+
+def source_kind(word: str) -> str:
+    if kind := _look_up(KINDS, word):
+        return kind
+    raise InputError(f"{word[:30]!r} is no source kind (kinds: {', '.join(KINDS)})")
+
+
+def short_kind(kind: str) -> str:
+    return next((word for word, full in KINDS.items() if full == kind), kind)
+
+
+def label_sources(record: Record, ids: str, words: str) -> None:
+    sources = sources_by_id(record)
+    labels: Source = {}
+    for word in re.findall(r"[^\s,;/]+", words):
+        if relation := _look_up(RELATIONS, word):
+            labels["stakeholder_relation"] = relation
+        elif kind := _look_up(KINDS, word):
+            labels["source_kind"] = kind
+        elif word in PAPER_ROLES:
+            labels["paper_role"] = word
+        elif word.startswith("copy_of:") and word != "copy_of:":
+            labels["copy_of"] = known_ids(word.partition(":")[2], list(sources), "source")[0]
+        else:
+            raise InputError(
+                f"{word[:30]!r} is no label. Give a kind ({', '.join(KINDS)}) and a relation ({', '.join(RELATIONS)})"
+            )
+    for source_id in known_ids(ids, list(sources), "source"):
+        source = sources[source_id]
+        source.update(labels)
+        if source["source_kind"] == "official_document" and source["stakeholder_relation"] == "unknown":
+            source["stakeholder_relation"] = "first_party"
+
+
+def is_unlabelled(source: Source) -> bool:
+    return source.get("source_kind") == "other" and source.get("stakeholder_relation") == "unknown"
+
+
+def _look_up(table: dict[str, str], word: str) -> str | None:
+    word = word.lower().replace("-", "_")
+    return word if word in table.values() else table.get(_SYNONYMS.get(word, word))

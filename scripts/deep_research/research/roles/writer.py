@@ -1,0 +1,77 @@
+"""The writer: takes one section's evidence and hands back its text."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from deep_research.bundle.record import Record, findings_by_question, frozen_ids, language_of, question_ids, title_of
+from deep_research.bundle.store import Bundle
+from deep_research.core.errors import InputError
+from deep_research.core.files import read_text
+from deep_research.core.places import skill_root
+from deep_research.core.schemas import require_schema
+from deep_research.research.names import known_ids
+from deep_research.research.phrases import one_line
+from deep_research.research.questions import take_up
+from deep_research.research.report import read_draft, write_sections
+from deep_research.research.roles.briefing import allowance, brief, evidence
+from deep_research.research.tasks import Outcome, Task, open_task
+from deep_research.research.writing.draft import Draft, parse_draft
+from deep_research.text.statements import statements
+
+RECAP_CHARACTERS = 600
+_ENDING = re.compile(r"""[.!?。！？|\])）"”`*$]\s*$|^\s*(?:[-*+]|\d+\.) .*$""")
+
+
+def prepare(bundle: Bundle, subject: str) -> list[Task]:
+    """The named sections, else the first that has evidence and no text, so that each writer knows what came before."""
+    record = bundle.record()
+    draft, found = read_draft(bundle, record), findings_by_question(record)
+    unwritten = [name for name in question_ids(record) if found[name] and not draft.authored(name)]
+    wanted = known_ids(subject, question_ids(record), "question") or unwritten[:1]
+    if empty := [name for name in wanted if not found[name] or name in frozen_ids(record)]:
+        raise InputError(f"{', '.join(empty)} has no new findings to write from. Note some, or leave it as it is.")
+    return [
+        open_task(bundle.folder, "writer", name, _material(record, draft, name), allowance("writer")) for name in wanted
+    ]
+
+
+def accept(folder: Path, task: Task, reply: Any) -> Outcome:
+    require_schema(reply, "draft", "the reply")
+    bundle, markdown = Bundle.open(folder), reply["markdown"].strip()
+    if not _ENDING.search(markdown.rpartition("\n")[2]):
+        raise InputError(f"The text seems cut off after {markdown[-40:]!r}. Send it whole, ending on a full sentence.")
+    with bundle.edit() as record:
+        take_up(record)
+        if task.role == "writer" and task.subject not in parse_draft(markdown, record).parts:
+            markdown = f"## {task.subject}: {_title(record, task.subject)}\n\n{markdown}"
+        headings = write_sections(bundle, record, markdown)
+    return Outcome([f"Wrote: {'; '.join(headings)}"], finished=reply["done"], wrote=headings)
+
+
+def recap(record: Record, draft: Draft) -> str:
+    """The opening sentence of each written section, in 600 characters however long the report grows."""
+    written = [name for name in question_ids(record) if draft.authored(name)]
+    share = RECAP_CHARACTERS // max(1, len(written)) - 1
+    openings = ([s.text for s in statements(draft.authored(name), ()) if s.kind == "sentence"][:1] for name in written)
+    return "\n".join(one_line(f"{name}: {''.join(text)}", share) for name, text in zip(written, openings, strict=True))
+
+
+def template(record: Record) -> str:
+    return read_text(skill_root() / "templates" / f"report.{'zh' if language_of(record) == 'zh' else 'en'}.md")
+
+
+def _title(record: Record, question_id: str) -> str:
+    return next(title_of(question) for question in record["questions"] if question["question_id"] == question_id)
+
+
+def _material(record: Record, draft: Draft, question_id: str) -> str:
+    pieces = [
+        brief(record),
+        f"## Your section\n\nHead it `## {question_id}: {_title(record, question_id)}`. The report is a {record['frame']['shape']}.",
+        f"## Written so far\n\n{recap(record, draft) or 'Nothing.'}",
+        evidence(record, findings_by_question(record)[question_id]),
+    ]
+    if draft.authored(question_id):
+        pieces.append(f"## Your section as it stands; keep what holds\n\n{draft.authored(question_id)}")
+    return "\n\n".join(pieces)

@@ -1,0 +1,1 @@
+"""How final_report.md is put together from what the model wrote and what the record holds."""

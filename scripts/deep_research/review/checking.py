@@ -1,0 +1,32 @@
+"""Validating a bundle that is being worked on."""
+
+from deep_research.bundle.store import Bundle
+from deep_research.core.errors import InputError
+from deep_research.gate.receipt import Receipt
+from deep_research.gate.validate import validate_bundle, write_receipt
+from deep_research.research.report import is_ours, settle
+from deep_research.research.shelf import is_writable
+from deep_research.research.views import write_views
+from deep_research.review.progress import retire_stale_review
+
+
+def settle_and_validate(bundle: Bundle) -> Receipt:
+    """Our own bundles are first brought in line with their report, which may have been edited by hand."""
+    if not can_settle(bundle):
+        receipt = validate_bundle(bundle.folder)
+    else:
+        with bundle.edit() as record:
+            settle(bundle, record)
+            write_views(bundle, record)
+        with bundle.lock():
+            retire_stale_review(bundle)
+            receipt = validate_bundle(bundle.folder)
+    write_receipt(bundle.folder, receipt)
+    return receipt
+
+
+def can_settle(bundle: Bundle) -> bool:
+    try:
+        return is_ours(bundle.record()) and is_writable(bundle.folder)
+    except InputError:
+        return False  # the validator names the damage
