@@ -13,7 +13,7 @@ _SIGNATURES = {
     "old_office": rb"\xd0\xcf\x11\xe0|\{\\rtf",
     "pdf": rb"[^<a-zA-Z]{0,1000}%PDF-\d",
     "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|\0...ftyp(?:hei|avif|mif1)",
-    "recording": rb"ID3[\x02-\x04]|\xff[\xfb\xf3\xf2\xf1\xf9]|OggS\0|fLaC|RIFF....(?:WAVE|AVI )|\0...ftyp|\x1aE\xdf\xa3|#!AMR",
+    "recording": rb"ID3[\x02-\x04]|\xff[\xf1-\xfb]|OggS\0|fLaC|RIFF....(?:WAVE|AVI )|\0...ftyp|\x1aE\xdf\xa3|#!AMR",
 }
 _SUFFIXES = {
     "html": ".html .htm .xhtml",
@@ -95,14 +95,10 @@ def _converted(found: str, data: bytes, suffix: str, content_type: str, url: str
         from deep_research.capture.html import convert_html
 
         return convert_html(data, url, content_type)
-    if found == "pdf":
-        from deep_research.capture.pdf import convert_pdf
+    if found in ("pdf", "zip"):
+        from deep_research.capture.isolation import convert_isolated
 
-        return convert_pdf(data)
-    if found == "zip":
-        from deep_research.capture.office import convert_office
-
-        return convert_office(data)
+        return convert_isolated(found, data)
     from deep_research.capture.plain import convert_text
 
     return convert_text(found, data, suffix, content_type)

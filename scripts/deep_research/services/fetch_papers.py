@@ -1,4 +1,4 @@
-"""Papers: arXiv's HTML, then its PDF, then its abstract; and DOIs, through to the publisher's PDF where that is open."""
+"""Papers: HTML, PDF or abstract from arXiv; and DOIs, through to the publisher's PDF where that is open."""
 
 import re
 import threading

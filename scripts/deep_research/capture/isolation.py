@@ -1,0 +1,62 @@
+"""PDF and Office files are read in a child process, so that a hang, a crash or a bomb costs one source only."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+
+from deep_research.capture.document import Document
+from deep_research.capture.limits import Unreadable
+
+SECONDS = 120
+MEMORY_BYTES = 1536 * 2**20
+# The parent's import path is passed on, since it holds the package and what `deep setup` installed.
+_CHILD = "import sys; sys.path[:] = sys.argv[2:]; from deep_research.capture.isolation import serve; serve(sys.argv[1])"
+
+
+def convert_isolated(found: str, data: bytes) -> Document:
+    command = [sys.executable, "-c", _CHILD, found, *map(os.path.abspath, filter(None, sys.path))]
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=SECONDS)
+        reply = json.loads(done.stdout)
+    except subprocess.TimeoutExpired:
+        raise Unreadable(f"Reading it took longer than the limit of {SECONDS} seconds. Split it.") from None
+    except ValueError:
+        raise Unreadable(
+            f"It is damaged, or needs more than the limit of {MEMORY_BYTES // 2**20} MB of memory. Save it again."
+        ) from None
+    if "missing" in reply:
+        raise ImportError(name=reply["missing"])
+    if "refusal" in reply:
+        raise Unreadable(reply["refusal"])
+    return Document(**reply)
+
+
+def serve(found: str) -> None:
+    """The child: bytes on standard input, one JSON object on standard output."""
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):  # macOS does not take the first, and a lower limit may be in force
+            resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))  # for a child that outlives its parent
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    try:
+        reply = asdict(_converted(found, sys.stdin.buffer.read()))
+    except Unreadable as error:
+        reply = {"refusal": str(error)}
+    except ImportError as error:
+        reply = {"missing": error.name}
+    sys.stdout.write(json.dumps(reply))
+
+
+def _converted(found: str, data: bytes) -> Document:
+    if found == "pdf":
+        from deep_research.capture.pdf import convert_pdf
+
+        return convert_pdf(data)
+    from deep_research.capture.office import convert_office
+
+    return convert_office(data)

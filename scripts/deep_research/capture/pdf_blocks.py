@@ -1,0 +1,129 @@
+"""The lines of a PDF page, in reading order, as paragraphs and tables."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from deep_research.capture.pdf_lines import Cell, Line
+from deep_research.capture.tables import markdown_table
+
+BULLETS = "•●○◦▪■‣⁃\uf0b7\uf0a7\uf0d8\uf06c"
+_MARKER = re.compile(rf"[{BULLETS}*–-]|\(?(?:\d{{1,2}}|[a-z]|[ivx]+)[.)]|\[\d{{1,3}}\]")
+_ITEM = re.compile(rf"[{BULLETS}]|\[\d{{1,3}}\] [A-Z]")
+_SENTENCE_END = tuple(".!?:。！？：")
+
+
+@dataclass
+class Block:
+    text: str  # a paragraph keeps its line breaks, until the whole document says which hyphens are real
+    size: float
+    bold: bool = False
+    is_table: bool = False
+
+
+def page_blocks(lines: list[Line]) -> list[Block]:
+    for line in lines:
+        if len(line.cells) > 1 and _MARKER.fullmatch(line.cells[0].text) and len(line.cells) == 2:
+            line.cells = [Cell(line.left, line.right, line.text)]
+    blocks: list[Block] = []
+    prose: list[Line] = []
+    position = 0
+    while position < len(lines):
+        rows = _rows_from(lines, position)
+        if table := _table(rows):
+            blocks += [*_paragraphs(prose), Block(table, rows[0].size, is_table=True)]
+            prose = []
+        else:
+            prose += rows
+        position += len(rows)
+    return blocks + _paragraphs(prose)
+
+
+def _rows_from(lines: list[Line], start: int) -> list[Line]:
+    """The run of lines with several cells that starts here. A short label between two such lines belongs to it."""
+    end = start + 1
+    while len(lines[start].cells) > 1:
+        for step in (1, 2):
+            ahead = lines[end : end + step]
+            if len(ahead) == step and len(ahead[-1].cells) > 1 and _stacked([lines[end - 1], *ahead]):
+                end += step
+                break
+        else:
+            break
+    return lines[start:end]
+
+
+def _stacked(lines: list[Line]) -> bool:
+    width = lines[-1].right - lines[-1].left
+    return all(line.right - line.left < 0.5 * width for line in lines[1:-1]) and all(
+        -1.5 * above.size < above.baseline - below.baseline < 3.5 * above.size and below.left < above.right
+        for above, below in pairwise(lines)
+    )
+
+
+def _table(rows: list[Line]) -> str:
+    """Empty when the gaps do not line up, as in loosely justified text."""
+    if len(rows) < 2:
+        return ""
+    columns = _columns(rows)
+    grid = [[""] * len(columns) for _ in rows]
+    for cells, row in zip(grid, rows, strict=True):
+        for cell in row.cells:
+            overlaps = [min(cell.right, column.right) - max(cell.left, column.left) for column in columns]
+            column = overlaps.index(max(overlaps))
+            cells[column] = f"{cells[column]} {cell.text}"
+    straddling = sum(
+        sum(cell.left < column.right and column.left < cell.right for column in columns) > 1
+        for row in rows
+        for cell in row.cells
+    )
+    if len(columns) < 2 or straddling > 0.25 * sum(len(row.cells) for row in rows):
+        return ""
+    return markdown_table(grid)
+
+
+def _columns(rows: list[Line]) -> list[Cell]:
+    """The fullest rows set the columns. Other cells widen the one they touch, or add one where there is room."""
+    columns: list[Cell] = []
+    for row in sorted(rows, key=lambda row: -len(row.cells)):
+        for cell in row.cells if len(row.cells) > 1 else ():
+            touched = [column for column in columns if cell.left < column.right and column.left < cell.right]
+            if not touched:
+                columns.append(Cell(cell.left, cell.right))
+            elif len(touched) == 1:
+                touched[0].left, touched[0].right = min(touched[0].left, cell.left), max(touched[0].right, cell.right)
+    return sorted(columns, key=lambda column: column.left)
+
+
+def _paragraphs(lines: list[Line]) -> list[Block]:
+    steps = [(above.baseline - below.baseline) / above.size for above, below in pairwise(lines)]
+    leading = min(median([step for step in steps if 0.8 < step < 2.6] or [1.2]), 2.4)
+    groups: list[list[Line]] = []
+    for number, line in enumerate(lines):
+        if groups and _runs_on(groups[-1][-1], line, lines[max(0, number - 4) : number + 3], leading):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return [
+        Block("\n".join(line.text for line in group), group[0].size, all(line.bold for line in group))
+        for group in groups
+    ]
+
+
+def _runs_on(above: Line, line: Line, nearby: list[Line], leading: float) -> bool:
+    if abs(above.size - line.size) > 0.08 * above.size or above.turns != line.turns or _ITEM.match(line.text):
+        return False
+    ended = above.text.endswith(_SENTENCE_END)
+    step = (above.baseline - line.baseline) / above.size
+    if step < 0.5:  # the top of the next column
+        return not ended and (line.text[0].islower() or line.text[0] >= "\u4e00") and len(above.text) > 12
+    if step > 1.25 * leading or (above.bold != line.bold and (above.bold or ended) and not line.text[0].islower()):
+        return False
+    margin = max(other.right for other in nearby if other.left < above.right)
+    first_word = (line.right - line.left) * len(line.text.split(" ")[0][:20]) / len(line.text)
+    room = margin - above.right - (line.size if line.text[0] >= "\u2e80" else first_word)
+    if room > (1 if ended else 4) * line.size and not above.text.endswith("-"):
+        is_centred = abs(above.left + above.right - line.left - line.right) < line.size
+        return is_centred and not ended and abs(above.left - line.left) > line.size
+    return not (ended and line.left > above.left + 0.8 * line.size)
