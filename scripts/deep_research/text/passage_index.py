@@ -41,14 +41,21 @@ _NUMBER = re.compile(r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)*")
 
 class Query:
     def __init__(self, text: str) -> None:
+        found = terms(text)
+        self.is_specific = bool(found)
         # A query of stop words alone, such as "The Who", is taken at its word.
-        found = terms(text) or [stem(word) for word in re.findall(r"[^\W_]+", fold(text))]
+        found = found or [stem(word) for word in re.findall(r"[^\W_]+", fold(text))]
         self.terms = list(dict.fromkeys(found))[:MAX_TERMS]
         self.names_a_year = any(re.fullmatch("(?:19|20)[0-9][0-9]", term) for term in self.terms)
         self._pairs = set(pairwise(found))
 
     def pairs_in(self, text: str) -> list[tuple[str, str]]:
         return sorted(self._pairs.intersection(pairwise(terms(text))))
+
+    def may_occur_in(self, text: str) -> bool:
+        folded = fold(text)
+        forms = (form for term in self.terms for form in (term, *FORMS_OF.get(term, ())))
+        return any(next(_occurrences(form, folded), None) for form in forms)
 
     def rough_counts(self, text: str) -> dict[str, int]:
         lowered = text.lower()

@@ -165,11 +165,13 @@ def _choose(
         header = index.header_of(unit)
         cost = index.cost(unit) + (index.cost(header) if header >= 0 and (name, header) not in headers else 0)
         full_score = _score(candidate, weights)
-        if cost > budget or full_score < least or (name, index.units[unit]) in seen:
+        # A long line that another text repeats is a copy, or the frame of a site.
+        wording = (name if len(index.units[unit]) < 100 else "", index.units[unit])
+        if cost > budget or full_score < least or wording in seen:
             continue
         budget -= cost
         chosen[name][unit] = full_score
-        seen.add((name, index.units[unit]))
+        seen.add(wording)
         headers.add((name, header))
         for term, strength in index.hits.get(unit, {}).items():
             worth[name][term] *= REPEAT**strength

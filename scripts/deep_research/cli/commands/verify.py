@@ -1,0 +1,105 @@
+"""Check rows of claim and source, with no model and no network.
+
+Each line of the input is {"id": ..., "claim": "...", "source": "the page's text"}. Each line of the output has the id,
+`support` (0 to 1, from shared words and figures), the `passages` to read and the `findings` of the figure check.
+A row that cannot be read gets a finding `bad_row`; the others are still checked, and the exit code is then 2.
+"""
+
+import argparse
+import json
+from typing import Any
+
+from deep_research.cli.inputs import add_input_argument, input_text
+from deep_research.core.errors import InputError
+from deep_research.core.jsonio import json_lines, parse_json
+from deep_research.gate import figure_wording
+from deep_research.gate.faults import ERROR
+from deep_research.gate.figure_wording import Complaint
+from deep_research.text.figure_check import Page, Verdict, check_claim
+from deep_research.text.material import visible
+from deep_research.text.passages import best_passages
+from deep_research.text.support import support_score
+
+BUDGET = 1500
+MAX_CLAIM = 10_000
+ROW_SHAPE = 'Write each row on one line as {"id": "1", "claim": "...", "source": "the page\'s text"}.'
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_argument(parser, "rows as JSON Lines")
+
+
+def run(args: argparse.Namespace) -> int:
+    rows = list(json_lines(input_text(args.file)))
+    if not rows:
+        raise InputError(f"There are no rows. {ROW_SHAPE}")
+    bad_lines = []
+    for number, line in rows:
+        answer: dict[str, Any] = {"id": None, "support": 0.0, "passages": []}
+        try:
+            row = parse_json(line, "The row")
+            answer["id"] = row.get("id", number) if isinstance(row, dict) else None
+            claim, source = _claim_and_source(row)
+            verdicts = check_claim(claim, [page := Page(source)])
+            answer |= {
+                "support": round(support_score(claim, source, verdicts), 5),
+                "passages": _passages(claim, source),
+            }
+            complaints = [complaint for verdict in verdicts if (complaint := _complaint(verdict, page))]
+        except InputError as error:
+            bad_lines.append(number)
+            complaints = [Complaint("bad_row", ERROR, str(error).replace(", line 1,", ","), ROW_SHAPE)]
+        except (ArithmeticError, LookupError, ValueError, RecursionError) as error:
+            # One row that trips the checker must not cost a long batch its other answers.
+            bad_lines.append(number)
+            complaints = [
+                Complaint("row_not_checked", ERROR, f"The check failed: {error!r:.100}.", "Check it by hand.")
+            ]
+        answer["findings"] = [_finding(complaint, args.file, number) for complaint in dict.fromkeys(complaints)]
+        print(json.dumps(answer, ensure_ascii=False))
+    if bad_lines:
+        raise InputError(
+            f"{len(bad_lines)} of {len(rows)} rows could not be checked, first on line {bad_lines[0]}. {ROW_SHAPE}"
+        )
+    return 0
+
+
+def _claim_and_source(row: object) -> tuple[str, str]:
+    if not isinstance(row, dict):
+        raise InputError("The row is not a JSON object.")
+    claim, source = row.get("claim"), row.get("source")
+    if not isinstance(claim, str) or not claim.strip():
+        raise InputError('The row has no text in "claim".')
+    if not isinstance(source, str):
+        raise InputError('The row has no text in "source".')
+    if len(claim) > MAX_CLAIM:
+        raise InputError(f"The claim is over the limit of {MAX_CLAIM:,} characters; give each sentence a row.")
+    return visible(claim), visible(source.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _passages(claim: str, source: str) -> list[str]:
+    """Best first. A table's header row comes once, with the first of its rows."""
+    passages = best_passages(claim, source, BUDGET)
+    shown = {line for passage in passages for line in range(passage.first_line, passage.last_line + 1)}
+    texts = []
+    for passage in passages:
+        lacks_header = passage.header and passage.header_line not in shown
+        texts.append(f"{passage.header}\n{passage.text}" if lacks_header else passage.text)
+        shown.add(passage.header_line)
+    return texts
+
+
+def _complaint(verdict: Verdict, page: Page) -> Complaint | None:
+    pages = {"the source": page}
+    if verdict.status == "misplaced":
+        return figure_wording.misplaced(verdict, pages)
+    if verdict.status != "missing":
+        return None
+    if verdict.reason in ("arithmetic", "unreadable"):
+        return figure_wording.bad_calculation(verdict)
+    return figure_wording.missing(verdict, list(pages), pages)
+
+
+def _finding(complaint: Complaint, file: str, line: int) -> dict[str, object]:
+    code, severity, message, fix = complaint
+    return {"code": code, "severity": severity, "file": file, "line": line, "message": message, "fix": fix}
