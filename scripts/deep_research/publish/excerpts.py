@@ -1,0 +1,134 @@
+"""The few lines of a saved page that a reader is shown for one citation."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from deep_research.publish.words import Words
+from deep_research.text.figure_check import Page
+from deep_research.text.plain import plain_text
+
+Span = tuple[int, int]
+MAX_EXCERPTS = 3
+_LINE_LIMIT = 480
+_CONTEXT_LIMIT = 220
+_MAX_LINES = 6
+_HEADING = re.compile(r"#{1,6} +(.+)")
+_PAGE_NUMBER = re.compile(r"(?:#{1,6} +|\[|<!-- *)(?:page|slide) (\d{1,5})\b", re.IGNORECASE)
+_DIVIDER = re.compile(r"\|[-:| ]+")
+
+
+@dataclass
+class Line:
+    text: str
+    marks: list[Span]  # the cited figures
+    is_core: bool  # else it is shown as context
+
+
+@dataclass
+class Excerpt:
+    lines: list[Line]
+    first_line: int
+    last_line: int
+    header: str = ""  # the header row, when the lines are rows of a table
+    section: str = ""
+    page: int = 0
+
+    def text(self) -> str:
+        """The lines that bear on the claim, without context."""
+        return "\n".join(filter(None, [self.header, *(line.text for line in self.lines if line.is_core)]))
+
+
+class Snapshot:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def page(self) -> Page:
+        return Page(self.text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def span_of_lines(self, first: int, last: int) -> Span:
+        start = sum(map(len, self.lines[: first - 1])) + first - 1
+        return start, start + len("\n".join(self.lines[first - 1 : last]))
+
+    def excerpts(self, spans: Sequence[Span], marks: Sequence[Span]) -> list[Excerpt]:
+        """The lines that `spans` touch, neighbours joined, with `marks` highlighted."""
+        core: dict[int, Line] = {}
+        for start, end in spans:
+            first, offset = self.text.count("\n", 0, start), self.text.rfind("\n", 0, start) + 1
+            for index in range(first, min(first + self.text.count("\n", start, end) + 1, first + 2 * _MAX_LINES)):
+                line = self.lines[index]
+                if line.strip() and not _DIVIDER.fullmatch(line) and index not in core:
+                    inside = {(a - offset, b - offset) for a, b in marks if offset <= a < offset + len(line)}
+                    core[index] = _shortened(line, sorted(inside), max(start - offset, 0))
+                offset += len(line) + 1
+        runs: list[list[int]] = []
+        for index in sorted(core):
+            if runs and self._joins(runs[-1][-1], index) and len(runs[-1]) < _MAX_LINES:
+                runs[-1].append(index)
+            else:
+                runs.append([index])
+        return [self._excerpt(run, core) for run in runs[:MAX_EXCERPTS]]
+
+    def _is_row(self, index: int) -> bool:
+        return self.lines[index].startswith("|")
+
+    def _joins(self, earlier: int, later: int) -> bool:
+        between = self.lines[earlier + 1 : later]
+        if self._is_row(earlier) or self._is_row(later):
+            return all(map(self._is_row, range(earlier, later + 1)))
+        return not "".join(between).strip()
+
+    def _excerpt(self, run: list[int], core: dict[int, Line]) -> Excerpt:
+        excerpt = Excerpt([core[index] for index in run], run[0] + 1, run[-1] + 1)
+        if self._is_row(run[0]):
+            top = next((index + 1 for index in range(run[0], -1, -1) if not self._is_row(index)), 0)
+            if top not in run or len(run) > 1:
+                excerpt.header = self.lines[top][: 2 * _LINE_LIMIT]
+                excerpt.lines = [core[index] for index in run if index != top]
+        elif sum(len(line.text) for line in excerpt.lines) < _LINE_LIMIT:
+            excerpt.lines = [*self._context(run[0], -1, core), *excerpt.lines, *self._context(run[-1], 1, core)]
+        for line in reversed(self.lines[: run[0] + 1]):
+            if line[:1] not in ("#", "[", "<"):
+                continue
+            if number := _PAGE_NUMBER.match(line):
+                excerpt.page = int(number[1])
+                break
+            if not excerpt.section and (heading := _HEADING.match(line)):
+                excerpt.section = plain_text(heading[1])[:80]
+        return excerpt
+
+    def _context(self, index: int, step: int, core: dict[int, Line]) -> list[Line]:
+        for near in (index + step, index + 2 * step):
+            if 0 <= near < len(self.lines) and (line := self.lines[near].strip()):
+                fits = near not in core and len(line) <= _CONTEXT_LIMIT and line[0] not in "#|`<"
+                return [Line(line, [], False)] if fits and not _PAGE_NUMBER.match(line) else []
+        return []
+
+
+def _shortened(line: str, marks: list[Span], focus: int) -> Line:
+    """Other tools' snapshots may hold a whole page on one line."""
+    limit = 2 * _LINE_LIMIT if line.startswith("|") else _LINE_LIMIT
+    if len(line) <= limit:
+        return Line(line, marks, True)
+    start = max(0, min(focus - limit // (2 if marks else 10), len(line) - limit))
+    end = start + limit
+    start = line.find(" ", start, min(start + 30, focus)) + 1 or start if start else 0
+    end = max(line.rfind(" ", end - 30, end), 0) or end if end < len(line) else end
+    lead = "… " if start else ""
+    shift = len(lead) - start
+    kept = [(a + shift, b + shift) for a, b in marks if start <= a and b <= end]
+    return Line(lead + line[start:end] + (" …" if end < len(line) else ""), kept, True)
+
+
+def place_of(excerpt: Excerpt, words: Words) -> str:
+    lines = words["line"][excerpt.last_line > excerpt.first_line].format(
+        first=excerpt.first_line, last=excerpt.last_line
+    )
+    page = words["page"].format(number=excerpt.page) if excerpt.page else ""
+    return " · ".join(filter(None, (page, excerpt.section, "" if page else lines)))

@@ -1,0 +1,79 @@
+"""What an export says on its face, before the report: the delivery label, and what the reader must know first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from deep_research.bundle.store import REPORT
+from deep_research.publish.loading import one_line
+from deep_research.publish.manuscript import Manuscript
+from deep_research.publish.privacy import without_local_paths
+from deep_research.publish.words import Words
+
+_MAX_ITEMS = 5
+_COLOURS = {"reviewed_pass": "green", "complete_draft": "blue", "partial": "amber", "plain": "blue"}
+
+
+@dataclass
+class Notice:
+    kind: str  # a delivery label, stale or plain
+    title: str
+    text: str = ""
+    items: list[str] = field(default_factory=list)
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS.get(self.kind, "red")
+
+
+def label_of(receipt: Mapping[str, Any]) -> str:
+    return "invalid" if receipt["errors"] else str(receipt.get("delivery_status", "invalid"))
+
+
+def label_notice(receipt: Mapping[str, Any], profile: str, words: Words, share: bool) -> Notice:
+    label = label_of(receipt)
+    notice = Notice(label, *words["label"][label])
+    if label == "complete_draft":
+        notice.text = words["complete"].get(profile, notice.text)
+    if label == "invalid":
+        faults = [fault for fault in receipt.get("findings", []) if fault["severity"] == "error"]
+        notice.text += words["space"] + words["fault_count"].format(count=len(receipt["errors"]))
+        # A message may quote a private page.
+        notice.items = [] if share else _first_few([_described(fault, words) for fault in faults], words)
+    return notice
+
+
+def open_questions(manuscript: Manuscript, receipt: Mapping[str, Any], words: Words) -> list[Notice]:
+    """A valid partial report opens with its open questions. Any other with some gets them from the record."""
+    still_open = [
+        one_line(question.get("question", "")) or question["question_id"]
+        for question in manuscript.record["questions"]
+        if question.get("status") != "answered"
+    ]
+    are_listed = label_of(receipt) == "partial"
+    return [Notice("partial", words["still_open"], items=still_open)] if still_open and not are_listed else []
+
+
+def refresh_notice(result: Mapping[str, Any], words: Words) -> Notice:
+    changed = list(dict.fromkeys(one_line(change["sentence"]) for change in result["changes"]))
+    changed += [
+        f"{one_line(flag['title'])}: {words['refresh']['flag'][flag['kind']]}"
+        for flag in result["flags"]
+        if flag["kind"] in ("withdrawn", "retracted")
+    ]
+    day = one_line(result["checked_at"])[:10]
+    if changed:
+        return Notice("stale", words["stale"][0], words["stale"][1].format(day=day), _first_few(changed, words))
+    checked = sum(source["status"] != "not_checked" for source in result["sources"])
+    text = words["fresh"][1].format(day=day, checked=checked, total=len(result["sources"]))
+    return Notice("plain", words["fresh"][0], text)
+
+
+def _described(fault: Mapping[str, Any], words: Words) -> str:
+    place = words["at_line"].format(line=fault["line"]) if fault["file"] == REPORT and fault["line"] else ""
+    return place + without_local_paths(one_line(fault["message"]), "…")
+
+
+def _first_few(items: list[str], words: Words) -> list[str]:
+    rest = len(items) - _MAX_ITEMS
+    return items if rest <= 1 else [*items[:_MAX_ITEMS], words["and_more"].format(count=rest)]

@@ -1,0 +1,33 @@
+"""Where the results of `deep refresh` are kept: beside the bundle, which stays as it was delivered."""
+
+from pathlib import Path
+from typing import Any
+
+from deep_research.bundle.store import REPORT, Bundle
+from deep_research.core.errors import InputError
+from deep_research.core.files import read_bytes, sha256
+from deep_research.core.jsonio import read_json
+
+REFRESH_FORMAT = 1
+
+
+def results_folder(bundle: Bundle) -> Path:
+    return bundle.folder.with_name(f"{bundle.folder.name}.refresh")
+
+
+def report_hash(bundle: Bundle) -> str:
+    return sha256(read_bytes(bundle.path(REPORT)))
+
+
+def latest_result(bundle: Bundle) -> dict[str, Any] | None:
+    """The newest result that is about this very report and that checked something."""
+    for path in sorted(results_folder(bundle).glob("*.json"), reverse=True):
+        try:
+            result = read_json(path)
+        except InputError:
+            continue
+        if not isinstance(result, dict) or result.get("format_version") != REFRESH_FORMAT:
+            continue
+        if result.get("report_sha256") == report_hash(bundle) and result.get("status") != "not_checked":
+            return result
+    return None
