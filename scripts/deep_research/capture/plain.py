@@ -6,6 +6,7 @@ from deep_research.capture.document import Document
 from deep_research.capture.encoding import decode_page
 from deep_research.capture.limits import MAX_TEXT_CHARACTERS, Unreadable
 from deep_research.capture.lines import LONGEST, short_lines
+from deep_research.capture.short_encodings import east_asian_codec
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 _FRONT_MATTER_TITLE = re.compile(r"---\n(?:.*\n){0,30}?title: *[\"']?(.+?)[\"']? *\n")
@@ -15,6 +16,8 @@ _INLINE_JSON = 200
 
 
 def convert_text(found: str, data: bytes, suffix: str, content_type: str) -> Document:
+    if found != "xml" and "charset" not in content_type.lower():
+        content_type = f"charset={east_asian_codec(data)}"  # a mark or valid UTF-8 still outranks this
     text = decode_page(data, content_type).replace("\r\n", "\n").replace("\r", "\n")
     if len(_CONTROL.findall(text[:4096])) > len(text[:4096]) / 20:
         raise Unreadable("A binary file of a kind that deep cannot read. Save it as PDF, DOCX, XLSX, CSV or text.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -13,21 +14,12 @@ from deep_research.capture.document import Document
 from deep_research.core.clock import timestamp
 from deep_research.core.errors import InputError
 from deep_research.core.files import sha256, write_atomic
+from deep_research.research.names import next_id
 from deep_research.research.origins import copied_source, fingerprint
 from deep_research.text.arxiv_ids import parse_arxiv_id
 from deep_research.text.material import visible
 from deep_research.text.urls import canonical_url, page_key, site_of
 
-KINDS = (
-    "official_document",
-    "scholarly_research",
-    "independent_evaluation",
-    "industry_analysis",
-    "user_or_adoption_evidence",
-    "journalism",
-    "other",
-)
-RELATIONS = ("first_party", "independent", "interested_third_party", "user_provided", "unknown")
 _WORTH = {"unavailable": 0, "metadata_only": 1, "substantive_sections": 2, "full_text": 3}
 _GOVERNMENT = re.compile(r"(?:^|\.)(?:gov|gov\.[a-z]{2}|europa\.eu)$")
 _FORUMS = ("reddit.com", "stackoverflow.com", "stackexchange.com", "ycombinator.com", "v2ex.com", "zhihu.com")
@@ -50,24 +42,24 @@ def store_documents(
 ) -> list[Stored]:
     """One entry for each document, in order. A page that is there already keeps its id, and gains a better text."""
     questions = checked_questions(record, question_ids)
+    if bad := next((document for document in documents if "bad_target" in document.details), None):
+        raise InputError(bad.access_note)
     index = SourceIndex(record)
     stored = []
     for document in documents:
         source = index.match(document)
         is_new = source is None
         if source is None:
-            source = Source(source_id=_next_id(record), url=_unused_url(record, document), question_ids=[])
+            source_id = next_id("S", (other["source_id"] for other in record["sources"]))
+            source = Source(source_id=source_id, url=_unused_url(record, document), question_ids=[])
             record["sources"].append(source)
-            if query:
-                source["query"] = query
-        if is_new or _improves(document, source, record):
-            _describe(source, document)
-            _save_snapshot(bundle, record, source, document)
+        if taken := _text_to_take(bundle, record, source, document):
+            _describe(source, taken)
+            _save_snapshot(bundle, record, source, taken)
             index.learn(source)
-        if is_new or question_ids:
-            label_source(source, questions, kind, relation)
-        else:
-            label_source(source, (), kind, relation)
+        if query and not source.get("query"):
+            source["query"] = query
+        _label(source, questions if is_new or question_ids else (), kind, relation)
         stored.append(Stored(source, is_new))
     return stored
 
@@ -81,12 +73,14 @@ def checked_questions(record: Record, question_ids: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(wanted)) or known
 
 
-def label_source(source: Source, question_ids: Sequence[str], kind: str, relation: str) -> None:
+def _label(source: Source, question_ids: Sequence[str], kind: str, relation: str) -> None:
     source["question_ids"] = list(dict.fromkeys([*source.get("question_ids", []), *question_ids]))
     if kind:
         source["source_kind"] = kind
     if relation:
         source["stakeholder_relation"] = relation
+    elif kind == "official_document" and source["stakeholder_relation"] == "unknown":
+        source["stakeholder_relation"] = "first_party"
 
 
 def is_local(url: str) -> bool:
@@ -107,14 +101,21 @@ class SourceIndex:
             self._by_key.setdefault(key, source)
 
     def at(self, url: str) -> Source | None:
-        return self._by_key.get(_address_key(url))
+        return self._by_key.get(address_key(url))
+
+    def is_settled(self, url: str) -> bool:
+        """Whether fetching it again would be in vain. An abstract may have stood in for a paper that was down."""
+        source = self.at(url)
+        return (
+            source is not None and records.is_opened(source) and source.get("details", {}).get("format") != "abstract"
+        )
 
     def match(self, document: Document) -> Source | None:
         keys = _keys(document.url, document.final_url, document.details, document.access_status in records.OPENED)
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
 
 
-def _address_key(url: str) -> str:
+def address_key(url: str) -> str:
     paper = parse_arxiv_id(url)
     return f"arxiv {paper.id} {paper.version}" if paper else page_key(url)
 
@@ -125,22 +126,55 @@ def _keys(url: str, final_url: str, details: dict[str, str], opened: bool) -> It
         content = details.get("original_sha256", "")
         yield f"{url} {content}"
         return
-    yield _address_key(url)
+    yield address_key(url)
     paper = parse_arxiv_id(url)
     if paper and details.get("version"):
         yield f"arxiv {paper.id} {details['version'].lstrip('v')}"
     # Many different pages redirect to one login page or to the home page.
     if opened and final_url and urlsplit(final_url).path.strip("/"):
-        yield _address_key(final_url)
+        yield address_key(final_url)
 
 
-def _improves(document: Document, source: Source, record: Record) -> bool:
+def _text_to_take(bundle: Bundle, record: Record, source: Source, document: Document) -> Document | None:
+    """What the source should hold from now on; None when it stays as it is."""
     old, new = _WORTH.get(source.get("access_status", ""), 0), _WORTH[_access_status(document)]
-    if any(finding["source_id"] == source["source_id"] for finding in record.get("findings", [])):
-        return False  # findings point at the lines of the present snapshot
-    if not source.get("snapshot_path") or not records.is_opened(source):
-        return new >= old
-    return new > old
+    if "access_status" not in source:
+        return document
+    is_used = any(finding["source_id"] == source["source_id"] for finding in record.get("findings", [])) or any(
+        source["source_id"] in claim.get("source_ids", []) for claim in record["key_claims"]
+    )
+    present = bundle.snapshot(source)
+    if new >= _WORTH["substantive_sections"] and document.captured_by == "host" and records.is_opened(source):
+        if visible(document.text).strip() in present:
+            return None
+        # Findings point at the present lines, and deep's own capture is the better evidence.
+        return _appended(present, source, document) if is_used or source.get("captured_by") != "host" else document
+    if new > old and not is_used:
+        return document
+    same_text = visible(document.text) == present
+    becomes_measurement = (
+        document.captured_by == "measurement" and same_text and source.get("details") != document.details
+    )
+    says_more = not records.is_opened(source) and new == old and not is_used and bool(document.text) and not same_text
+    failed_otherwise = new == old == 0 and _one_line(document.access_note, 600) != source.get("access_note", "")
+    return document if becomes_measurement or (says_more and new) or failed_otherwise else None
+
+
+def _appended(present: str, source: Source, document: Document) -> Document:
+    text = f"{present.rstrip(chr(10))}\n\n## Handed in by the host\n\n{document.text}"
+    main_lines = source.get("main_lines", [])
+    return replace(
+        document,
+        text=text,
+        title=source["title"],
+        publisher=source["publisher"],
+        authors=source.get("authors", []),
+        published_at=source.get("published_at") or "",
+        final_url=source.get("final_url", ""),
+        main_text="",
+        main_lines=[*main_lines, [present.count("\n") + 1, text.count("\n")]] if main_lines else [],
+        details=source.get("details", {}) | document.details,
+    )
 
 
 def _access_status(document: Document) -> str:
@@ -149,11 +183,6 @@ def _access_status(document: Document) -> str:
         if document.access_status in records.OPENED and not document.text.strip()
         else document.access_status
     )
-
-
-def _next_id(record: Record) -> str:
-    numbers = (re.fullmatch(r"S([0-9]{1,9})", source["source_id"]) for source in record["sources"])
-    return f"S{max((int(number[1]) for number in numbers if number), default=0) + 1}"
 
 
 def _unused_url(record: Record, document: Document) -> str:

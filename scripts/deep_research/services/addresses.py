@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
 from deep_research.core.settings import Settings
-from deep_research.services.exchange import FetchError, Interrupted
+from deep_research.services.exchange import FetchError, Interrupted, Offline
 
 _PORTS = {"http": 80, "https": 443}
 _LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
@@ -56,7 +56,7 @@ def is_service(url: str, settings: Settings) -> bool:
 
 def require_network(settings: Settings) -> None:
     if not settings["network"]["enabled"]:
-        raise FetchError("The network is off (network.enabled is false). Switch it on, or use local files.")
+        raise Offline("The network is off (network.enabled is false). Switch it on, or use local files.")
 
 
 def route_to(url: str, settings: Settings) -> Route:
@@ -112,7 +112,7 @@ def _resolve(host: str, port: int, required: bool) -> list[str]:
         if not required:
             return []
         if in_sandbox():
-            raise FetchError(SANDBOX_MESSAGE) from None
+            raise Offline(SANDBOX_MESSAGE) from None
         failure = Interrupted if getattr(error, "errno", None) == socket.EAI_AGAIN else FetchError
         raise failure(f"The name {host[:80]} does not resolve. Check the address and the connection.") from None
 

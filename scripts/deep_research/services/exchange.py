@@ -12,6 +12,10 @@ class FetchError(SetupError):
     """No answer came, or deep refused to ask or to read on."""
 
 
+class Offline(FetchError):
+    """The settings or a sandbox forbid all use of the network."""
+
+
 class Interrupted(FetchError):
     """A failure that may pass, so another try is worth while."""
 

@@ -13,9 +13,10 @@ from deep_research.capture.limits import MAX_FILE_BYTES
 from deep_research.core.errors import DeepError, InputError
 from deep_research.core.files import read_bytes, sha256
 from deep_research.core.settings import Settings
+from deep_research.services.exchange import Offline
 from deep_research.services.targets import addresses_of, local_path
 
-Progress = Callable[[Document], None]
+Progress = Callable[[Document], object]
 
 
 def capture_all(
@@ -120,6 +121,8 @@ def _or_failure(capture: Callable[[str], Document], address: str) -> Document:
         return capture(address)
     except ImportError:
         raise
+    except Offline as error:
+        return failed(address, str(error), offline="yes")
     except DeepError as error:
         return failed(address, str(error))
     except Exception as error:  # parsers of untrusted bytes fail in ways that no list covers

@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 from deep_research.capture.document import Document
 from deep_research.capture.lines import short_lines
 from deep_research.services.arxiv import Paper, by_ids
+from deep_research.services.exchange import Offline
 from deep_research.services.fetch_web import Web
 from deep_research.services.http import FetchError, Response
 from deep_research.services.targets import DOI_SITE, doi_of
@@ -56,6 +57,8 @@ class Papers:
             try:
                 document = self._full_text(form, name, paper)
                 break
+            except Offline:
+                raise
             except FetchError as error:
                 reasons.append(f"{form.upper()}: {str(error).partition('. ')[0].rstrip('.')}")
         if document is None:

@@ -16,7 +16,7 @@ from requests.adapters import HTTPAdapter
 from requests.cookies import extract_cookies_to_jar
 
 from deep_research.services.addresses import SANDBOX_MESSAGE, Route, in_sandbox
-from deep_research.services.exchange import FetchError, Interrupted, Response, TimedOut
+from deep_research.services.exchange import FetchError, Interrupted, Offline, Response, TimedOut
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _CONNECT_SECONDS = 10
@@ -160,7 +160,7 @@ def _explained(error: BaseException, route: Route) -> FetchError:
     while cause := causes[-1].__cause__ or causes[-1].__context__:
         causes.append(cause)
     if in_sandbox() or getattr(causes[-1], "errno", None) == errno.EPERM:
-        return FetchError(SANDBOX_MESSAGE)
+        return Offline(SANDBOX_MESSAGE)
     if isinstance(error, requests.exceptions.SSLError):
         return FetchError(f"No trusted TLS connection to {route.host}. A private authority goes in REQUESTS_CA_BUNDLE.")
     if route.proxy and isinstance(error, requests.exceptions.InvalidSchema):

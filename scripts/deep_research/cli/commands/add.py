@@ -1,0 +1,205 @@
+"""Capture URLs, arXiv ids, DOIs, files or folders as sources of a bundle.
+
+  deep add BUNDLE URL URL --for Q1 --query "the search that found them"
+  deep add BUNDLE report.pdf notes/ 2501.10120
+  deep add BUNDLE URL --text page.txt                  the page as your own browser shows it
+  deep add BUNDLE scan.pdf --text transcript.txt       what a scan, picture or recording says
+  deep add BUNDLE URL --lead --text snippet.txt        a search result that was not opened
+  deep add BUNDLE timings.csv --command "python bench.py"
+
+A source that is there already is not fetched again; one that failed is tried again under the same id.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from deep_research.bundle.record import Record, Source, is_opened
+from deep_research.bundle.store import REQUEST, Bundle
+from deep_research.capture.document import Document
+from deep_research.cli.inputs import add_bundle_argument, input_text
+from deep_research.core.errors import InputError, SetupError
+from deep_research.core.places import shell_word
+from deep_research.core.settings import load_settings
+from deep_research.research import handed_text, labels
+from deep_research.research.names import as_list
+from deep_research.research.report import require_ours, settle
+from deep_research.research.search_results import note_query, skipped_results
+from deep_research.research.sources import SourceIndex, checked_questions, is_local, store_documents
+from deep_research.services.fetch import Progress, capture_all
+from deep_research.services.targets import addresses_of
+from deep_research.text.material import visible
+
+MAX_LINES = 40
+
+
+@dataclass
+class Outcome:
+    stored: list[tuple[Source, bool]] = field(default_factory=list)  # each with whether it is new or changed
+    skipped: dict[str, str] = field(default_factory=dict)  # the reason for each address
+    refused: list[str] = field(default_factory=list)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_bundle_argument(parser)
+    add = parser.add_argument
+    add("targets", metavar="TARGET", nargs="+", help="a URL, arXiv id, DOI, file or folder")
+    add("--for", dest="questions", metavar="Q1,Q2", action="append", help="the questions it serves; all by default")
+    add("--kind", default="", help=f"one of {', '.join(labels.KINDS)}")
+    add("--relation", default="", help=f"to the subject: one of {', '.join(labels.RELATIONS)}")
+    add("--query", default="", help="the search that found the targets; the skip list and the cap then apply")
+    add("--all", action="store_true", help="with --query, skip nothing")
+    add("--text", metavar="FILE", help="the text of the one target, instead of fetching it; - for standard input")
+    add("--title", default="", help="the title of the one target")
+    how = parser.add_mutually_exclusive_group().add_argument
+    how("--lead", action="store_true", help="record search results without opening them")
+    how("--command", help="the files are the output of this command, which you ran: a measurement")
+    add("--json", action="store_true", help="print sources, skipped and refused as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    bundle, outcome = Bundle.open(args.bundle), Outcome()
+    record = bundle.record()
+    require_ours(bundle, record)
+    args.query = " ".join(visible(args.query).split())
+    asked = [name for value in as_list(args.questions) for name in value.replace("，", ",").replace(",", " ").split()]
+    questions = checked_questions(record, asked) if asked else []
+    kind, relation = args.kind and labels.source_kind(args.kind), args.relation and _relation(args.relation)
+    addresses = _addresses(args, outcome)
+    if args.query and not (args.all or args.lead or args.text):
+        outcome.skipped = skipped_results(record, addresses, args.query, load_settings())
+    documents = _documents(args, record, [address for address in addresses if address not in outcome.skipped])
+    documents = _without_own_files(bundle, documents, outcome)
+    with bundle.edit() as record:
+        before = {source["source_id"]: source.get("snapshot_sha256") for source in record["sources"]}
+        stored = store_documents(
+            bundle, record, documents, question_ids=questions, kind=kind, relation=relation, query=args.query
+        )
+        for source in {source["source_id"]: source for source, _ in stored}.values():
+            source["title"] = " ".join(visible(args.title).split()) or source["title"]
+            outcome.stored.append((source, before.get(source["source_id"], "") != source.get("snapshot_sha256")))
+        if args.query:
+            note_query(record, args.query)
+        settle(bundle, record)
+    _retire_review(bundle)
+    print(_as_json(bundle, outcome) if args.json else "\n".join(_lines(bundle, outcome)))
+    offline = any("offline" in document.details for document in documents)
+    return SetupError.exit_code if offline and not any(is_opened(source) for source, _ in stored) else 0
+
+
+def _relation(word: str) -> str:
+    word = word.lower().replace("-", "_")
+    if word not in (*labels.RELATIONS, *labels.RELATIONS.values()):
+        raise InputError(f"{word[:30]!r} is no relation. Use one of {', '.join(labels.RELATIONS)}.")
+    return labels.RELATIONS.get(word, word)
+
+
+def _addresses(args: argparse.Namespace, outcome: Outcome) -> list[str]:
+    found: list[str] = []
+    for target in args.targets:
+        try:
+            # A search result cannot name one of the user's files.
+            found += addresses_of(target, local=not (args.lead or (args.query and target.startswith("file:"))))
+        except InputError as error:
+            outcome.refused.append(str(error))
+    if not found:
+        raise InputError(outcome.refused[0])
+    found = list(dict.fromkeys(found))
+    if (args.text or args.title) and len(found) + len(outcome.refused) > 1:
+        raise InputError("--text and --title describe one source. Add the targets one at a time.")
+    if args.command is not None and (args.text or not args.command.strip() or not all(map(is_local, found))):
+        raise InputError('Save the output to a file, then add that file with --command "THE COMMAND" alone.')
+    return found
+
+
+def _documents(args: argparse.Namespace, record: Record, addresses: list[str]) -> list[Document]:
+    text = input_text(args.text) if args.text else ""
+    if args.lead:
+        return [handed_text.lead(address, text) for address in addresses]
+    if args.text and not is_local(addresses[0]):
+        return [handed_text.host_page(addresses[0], text)]
+    index = SourceIndex(record)
+    wanted = [address for address in addresses if not index.is_settled(address)]
+    with _progress(len(wanted)) as progress:
+        captured = dict(zip(wanted, capture_all(wanted, load_settings(), progress=progress), strict=True))
+    if args.text:
+        return [handed_text.transcript(captured[addresses[0]], text)]
+    if args.command:
+        return [handed_text.measurement(document, args.command) for document in captured.values()]
+    # A document without text changes nothing in a source that has some, but finds and labels it.
+    return [captured.get(address) or Document(url=address, access_status="unavailable") for address in addresses]
+
+
+def _without_own_files(bundle: Bundle, documents: list[Document], outcome: Outcome) -> list[Document]:
+    own = {digest: name for name, digest in bundle.candidate_hashes().items() if name != REQUEST}
+    kept = []
+    for document in documents:
+        if name := own.get(document.details.get("original_sha256", "")):
+            outcome.refused.append(f"{name} is this bundle's own file, so it cannot be one of its sources.")
+        else:
+            kept.append(document)
+    if documents and not kept:
+        raise InputError(outcome.refused[-1])
+    return kept
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Progress | None]:
+    if not (total > 1 and sys.stderr.isatty()):
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit="source", leave=False) as bar:
+        yield lambda _: bar.update()
+
+
+def _retire_review(bundle: Bundle) -> None:
+    from deep_research.review.progress import retire_stale_review
+
+    with bundle.lock():
+        retire_stale_review(bundle)
+
+
+def _line_count(bundle: Bundle, source: Source) -> int:
+    return bundle.snapshot(source).count("\n")
+
+
+def _lines(bundle: Bundle, outcome: Outcome) -> Iterator[str]:
+    shown = outcome.stored
+    if len(shown) > MAX_LINES:  # a large folder: its failures matter most
+        shown = sorted(shown, key=lambda entry: is_opened(entry[0]))[:MAX_LINES]
+    noted: dict[str, str] = {}
+    for source, changed in shown:
+        facts = [source["access_status"]]
+        if count := _line_count(bundle, source):
+            facts.append(f"{count} line{'s' * (count > 1)}")
+        facts += [f"copy of {source['copy_of']}"] if source.get("copy_of") else []
+        facts += ["already there"] if is_opened(source) and not changed else []
+        note = source.get("access_note", "")
+        first = noted.setdefault(note, source["source_id"])
+        advice = "" if not note else f" {note}" if first == source["source_id"] else f" As {first}."
+        title = json.dumps(source["title"][:100], ensure_ascii=False)
+        yield f"{source['source_id']} {title}: {', '.join(facts)}.{advice}"
+    if len(outcome.stored) > len(shown):
+        yield f"… and {len(outcome.stored) - len(shown)} more; --json lists all."
+    yield from (f"Skipped {address[:100]}: {reason}." for address, reason in outcome.skipped.items())
+    if outcome.skipped:
+        yield "To fetch a skipped result, add it with --all."
+    yield from outcome.refused
+    folder = shell_word(bundle.folder)
+    has_text = any(is_opened(source) for source, _ in outcome.stored)
+    yield f'Next: deep find {folder} "WORDS"' if has_text else f"Next: deep next {folder}"
+
+
+def _as_json(bundle: Bundle, outcome: Outcome) -> str:
+    keys = ("source_id", "title", "url", "access_status", "access_note", "copy_of")
+    sources = [
+        {key: source.get(key, "") for key in keys} | {"lines": _line_count(bundle, source), "changed": changed}
+        for source, changed in outcome.stored
+    ]
+    skipped = [{"url": address, "reason": reason} for address, reason in outcome.skipped.items()]
+    return json.dumps({"sources": sources, "skipped": skipped, "refused": outcome.refused}, ensure_ascii=False)
