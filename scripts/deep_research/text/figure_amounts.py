@@ -18,34 +18,24 @@ from deep_research.text.units import (
     is_letter,
     same_currency,
     suffix_at,
+    word_set,
 )
 
 # Spaces, emphasis, TeX spacing, "30+ days", "30多天", "a 30-day trial", and a line that wraps before a word.
 _GAP = re.compile(r"[+多余]?(?:\\[,; ]|[ *~\\]){0,24}(?:-(?=[a-z])|\n(?=[a-z]{3}))?")
 _PERIOD_AFTER = re.compile(
     r"(?: ?(?:/|per |每) ?(?:[a-z]{3,9}|[人位户席个])[ ,]?)??[ *]{0,3}"
-    r"(?:(?:/ ?|per[ -]|an? |each |every |每|一)([a-z]{1,7}\b|小时|分钟|季度|[秒时天日周月年])(?! (?:ago|earl|later|befo|aft))"
+    r"(?:(?:/ ?|per[ -]|an? |each |every |每|一)([a-z]{1,7}\b|小时|分钟|季度|[秒时天日周月年])"
+    r"(?! (?:ago|earl|later|befo|aft))"
     r"|(annually|yearly|monthly|weekly|daily|hourly)(?! [a-z]+ (?:users|rate)))"
 )
 _PERIOD_BEFORE = re.compile(r"(?:每(小时|[天日周月年])|([月年])[费付薪租])[费用收只仅需要付约为是价格 :]{0,5}$")
+_BIT_RATES = {"Kb/s": "kbps", "Mb/s": "Mbps", "Gb/s": "Gbps", "Tb/s": "Tbps"}
 # Characters that look like a unit but begin another word: 3成员, 5年级, 8块电池.
-_NOT_UNITS = (
-    "成员",
-    "成本",
-    "成为",
-    "成立",
-    "成功",
-    "成果",
-    "成熟",
-    "成交",
-    "成长",
-    "成绩",
-    "成不",
-    "元素",
-    "元旦",
-    "元件",
+_NOT_UNITS = word_set(
+    "成员 成本 成为 成立 成功 成果 成熟 成交 成长 成绩 成不 元素 元旦 元件 元化 年级 年代 年度 周期 周边 天气 天然 "
+    "升级 升至 升到 克服 米兰"
 )
-_NOT_UNITS += ("元化", "年级", "年代", "年度", "周期", "周边", "天气", "天然", "升级", "升至", "升到", "克服", "米兰")
 
 
 def read_amount(text: str, lowered: str, start: int, numeral: Numeral, spelled: bool) -> Figure:
@@ -80,7 +70,7 @@ def _currency_before(lowered: str, start: int) -> tuple[str, int]:
 def _next_suffix(lowered: str, position: int) -> tuple[str, int]:
     gap = _GAP.match(lowered, position)
     assert gap
-    word = "" if lowered.startswith(_NOT_UNITS, gap.end()) else suffix_at(lowered, gap.end())
+    word = "" if lowered[gap.end() : gap.end() + 2] in _NOT_UNITS else suffix_at(lowered, gap.end())
     return word, gap.end() + len(word)
 
 
@@ -96,6 +86,8 @@ def _with_suffixes(text: str, lowered: str, figure: Figure) -> Figure:
             return figure
         if word in "kmbtgw":
             return _with_letter(text, lowered, figure._replace(end=end))
+    if text[end - 2 : end + 2] in _BIT_RATES:
+        return figure._replace(end=end + 2, kind="quantity", unit=_BIT_RATES[text[end - 2 : end + 2]])
     for _ in range(2):
         scale = SCALES.get(word) or (figure.currency and LETTER_SCALES.get(word))
         if scale:

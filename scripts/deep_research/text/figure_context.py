@@ -7,9 +7,10 @@ from deep_research.text.figure_roles import STOP_WORDS
 from deep_research.text.figure_types import Figure
 from deep_research.text.figure_values import ABOUT, OVER, UNDER
 from deep_research.text.numerals import fold
-from deep_research.text.units import by_spelling, is_chinese
+from deep_research.text.units import SCALES, by_spelling, is_chinese
 
 _REACH = 160
+_NO_TERMS = STOP_WORDS | {"s", "ms", "gb", "mb", "usd", "percent", *SCALES}
 _TOKEN = re.compile(r"[A-Za-z][A-Za-z0-9]*|\d+(?:[.,]\d+)*|\w")
 _SENTENCE_END = re.compile(r"[。!?\n|]|(?<![A-Z])\.[\"”')]?(?= +[A-Z\"“(]|$)")
 _CLAUSE_END = re.compile(r"[，、;]|,(?!\d)| (?:and|but|while|whereas|versus|vs\.?|compared|against) ")
@@ -17,17 +18,20 @@ _DIRECTIONS = by_spelling(
     {
         1: "up rise rises rose risen rising increase increases increased increasing grow grows grew grown growing "
         "growth gain gains gained climb climbs climbed jump jumps jumped surge surges surged soared higher raised "
-        "raises expanded advanced rallied added 增长 增加 上涨 上升 提升 提高 增幅 涨幅 升至 涨 增 上调 攀升 回升 扩大 高出 高于 上扬",
+        "raises expanded advanced rallied added 增长 增加 上涨 上升 提升 提高 增幅 "
+        "涨幅 升至 涨 增 上调 攀升 回升 扩大 高出 高于 上扬",
         -1: "down fall falls fell fallen falling decrease decreases decreased decreasing decline declines declined "
         "declining drop drops dropped shrank shrunk shrink shrinks lost loss lower lowered reduce reduces reduced "
-        "reduction cut cuts slid slipped plunged tumbled sank dipped contracted 下降 减少 下跌 降低 下滑 降幅 跌幅 降至 "
+        "reduction cut cuts slid slipped plunged tumbled sank dipped contracted 下降 减少 下跌 降低 下滑 "
+        "降幅 跌幅 降至 "
         "跌 降 减 下调 回落 萎缩 缩减 缩小 低于 负增长 亏损",
     }
 )
 _HEDGES = by_spelling(
     {
         ABOUT: "about around approximately approx. roughly some circa close_to estimated ~ ≈ 约 约为 约有 约合 大概 近",
-        OVER: "over more_than above at_least exceeds exceeded exceeding upwards_of > ≥ 超 超过 超过了 逾 突破 突破了 至少",
+        OVER: "over more_than above at_least exceeds exceeded exceeding upwards_of > ≥ 超 超过 超过了 逾 突破 "
+        "突破了 至少",
         UNDER: "nearly almost under less_than fewer_than below < ≤ 不到 不足 将近 接近",
     }
 )
@@ -63,7 +67,7 @@ def terms_of(text: str) -> set[str]:
         if token[0].isdigit():
             if len(token) == 4 and token.startswith(("19", "20")):
                 found.add(token)
-        elif token.lower() not in STOP_WORDS and token != "s":
+        elif token.lower() not in _NO_TERMS:
             found.add(_stem(token))
     return found
 
@@ -156,6 +160,10 @@ class Context:
                 if direction:
                     return direction
         return _DIRECTIONS.get(after.lstrip("的")[:2], 0) if is_chinese(after[:1]) else 0
+
+    def is_paired_off(self) -> bool:
+        """In "A and B cost 5 and 7 respectively" the nearest name is not the subject."""
+        return "respectively" in self.sentence[1] or "分别" in self.sentence[0]
 
     def may_be_negative(self) -> bool:
         """Accounts put a loss in parentheses, and a dash before a number is not always read as a minus."""

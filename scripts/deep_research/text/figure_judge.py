@@ -8,9 +8,9 @@ from deep_research.text.figure_marks import ASSUMED, mark_of, may_be_marked
 from deep_research.text.figure_page import Page
 from deep_research.text.figure_placement import Doubt, Sighting, doubt_about
 from deep_research.text.figure_search import describe, find_matches, nearest_figure
-from deep_research.text.figure_tables import declared_scales
+from deep_research.text.figure_tables import under_header
 from deep_research.text.figure_types import FACT, SOFT, Figure, Verdict
-from deep_research.text.figure_values import EXACT
+from deep_research.text.figure_values import EXACT, agreement, closeness
 from deep_research.text.numerals import fold
 
 
@@ -19,6 +19,7 @@ class Judge:
         self._claim = claim
         self._lowered = fold(claim).lower()
         self._pages = pages
+        self._column_label = column_label
         self._labels = f"{row_label} | {column_label}" if row_label or column_label else ""
         self._may_be_marked = may_be_marked(self._lowered + self._labels.lower())
 
@@ -32,7 +33,7 @@ class Judge:
 
     def _calculations(self, figures: list[Figure]) -> dict[tuple[int, int], list[Verdict]]:
         """For the span of each declared calculation, the verdicts on its result and its inputs."""
-        from deep_research.text.figure_sums import CONSTANTS, find_calculations, recompute
+        from deep_research.text.figure_sums import find_calculations, is_constant, verdict_on_result
 
         settled, pending, previous_end = {}, figures[::-1], 0
         for calculation in find_calculations(self._claim, self._lowered):
@@ -40,25 +41,17 @@ class Judge:
             while pending and pending[-1].end <= calculation.start:
                 before.append(pending.pop())
             before = [figure for figure in before if figure.start >= previous_end]
-            if not before:
-                continue
-            previous_end = calculation.end
-            # In "$1,764 over 3 years (calculated: ...)" the result is not the last figure.
-            results = sorted(before[:-4:-1], key=lambda figure: figure.role != FACT)
-            outcomes = [recompute(result, calculation, hedge_of(self._claim, result)) for result in results]
-            right = [result for result, (is_right, _) in zip(results, outcomes, strict=True) if is_right]
-            value = outcomes[0][1]
-            if right and len(calculation.inputs) > 1:
-                group = [Verdict(right[0], "calculated")]
-            elif value is None or right:
-                group = [Verdict(results[0], "missing", reason="unreadable")]
-            else:
-                group = [Verdict(results[0], "missing", nearest=f"{value:,.10g}", reason="arithmetic")]
-            for figure in calculation.inputs:
-                is_constant = figure.kind != "money" and (figure.role != FACT or figure.value in CONSTANTS)
-                is_constant = is_constant and (figure.kind != "percent" or figure.value == 100)
-                group.append(Verdict(figure, "exempt", reason="constant") if is_constant else self._judge_input(figure))
-            settled[calculation.start, calculation.end] = group
+            if before:
+                previous_end = calculation.end
+                inputs = [
+                    Verdict(figure, "exempt", reason="constant") if is_constant(figure) else self._judge_input(figure)
+                    for figure in calculation.inputs
+                ]
+                if self._pages and all(verdict.reason == "constant" for verdict in inputs):
+                    # Cited, and made of small counts alone: those are the facts, then.
+                    inputs = [v if v.figure.value in (1, 100) else self._judge_input(v.figure) for v in inputs]
+                result = verdict_on_result(self._claim, before[-3:], calculation)
+                settled[calculation.start, calculation.end] = [result, *inputs]
         return settled
 
     def _judge_input(self, figure: Figure) -> Verdict:
@@ -66,13 +59,16 @@ class Judge:
         return verdict._replace(reason="input") if verdict.status == "missing" else verdict
 
     def _judge(self, figure: Figure, is_placed: bool = True) -> Verdict:
-        context = Context(self._claim, self._with_header_scale(figure), self._labels)
+        meant = under_header(figure, self._column_label) if self._column_label else []
+        context = Context(self._claim, figure._replace(readings=(*figure.readings, *meant)), self._labels)
         hedge = hedge_of(self._claim, figure)
         is_placed = is_placed and figure.role == FACT
         matches: list[Sighting] = []
         doubt: Doubt | None = None
         for whole_page in (False, True):
             matches = find_matches(context, self._pages, hedge, whole_page)
+            if meant:
+                matches = [match for match in matches if self._suits_header(meant, match, hedge)]
             doubt = doubt_about(context, matches, self._pages) if matches and is_placed else None
             if matches and not doubt:
                 return _verdict(figure, "found", matches[0])
@@ -86,12 +82,16 @@ class Judge:
             return _verdict(figure, "missing", doubt.sighting)._replace(nearest=describe(doubt.sighting))
         return _verdict(figure, "misplaced", matches[0])._replace(nearest=describe(doubt.sighting), reason=doubt.reason)
 
-    def _with_header_scale(self, figure: Figure) -> Figure:
-        """120 under "Revenue ($M)" is 120 million."""
-        if not self._labels or figure.scale != 1 or figure.kind not in ("number", "money"):
-            return figure
-        readings = [scaled(figure, scale)._replace(role=FACT) for _, scale in declared_scales(f"|{self._labels}|")]
-        return figure._replace(readings=(*figure.readings, *readings))
+    def _suits_header(self, meant: list[Figure], match: Sighting, hedge: str) -> bool:
+        """A cell's digits are not enough where its header and the page both say what they count."""
+        shown = match.context.figure
+        scales = self._pages[match.page].scales_at(shown.start) if meant[0].scale > 1 and shown.scale == 1 else set()
+        for theirs in [scaled(shown, scale) for scale in scales] or [shown]:
+            if theirs.is_bare() or any(agreement(ours, theirs, hedge) for ours in meant):
+                return True
+            if theirs.kind == "number" and any(closeness(ours, theirs.value, hedge) for ours in meant):
+                return True
+        return False
 
     def _mark(self, figure: Figure) -> str:
         if not self._may_be_marked:
@@ -110,8 +110,9 @@ class Judge:
         verdict = verdict._replace(nearest=describe(nearest) if nearest else "")
         if figure.role != SOFT:
             return verdict
-        if figure.spelled and not (nearest and context.shared_frame(nearest.context) >= 1):
-            return Verdict(figure, "exempt")  # the author counted what the page lists
+        is_contradicted = nearest is not None and context.shared_frame(nearest.context) >= 1
+        if figure.spelled and len(self._pages) > 1 and not is_contradicted:
+            return Verdict(figure, "exempt")  # the author counted across the sources
         return verdict._replace(status="misplaced", reason="unseen")
 
 

@@ -4,12 +4,15 @@ import re
 from functools import cache
 
 from deep_research.text.figure_types import Figure
+from deep_research.text.units import word_set
 
 ASSUMED, ABSENT = "assumed", "absent"
 
 # Nothing is compiled for a sentence without one of these.
-_CUES = ("assum", "estimat", "suppos", "hypothetic", "illustrat", "guess", "not", "n't", "no ", "nowhere", "never")
-_CUES += ("unknown", "unverif", "unconfirm", "absent", "假", "推算", "估", "测算", "未", "没", "不", "无", "非")
+_CUES = word_set(
+    "assum estimat suppos hypothetic illustrat guess not n't no_ nowhere never unknown unverif unconfirm absent "
+    "假 推算 估 测算 未 没 不 无 非"
+)
 
 _OWN = r"(?:our|my|own|author's|rough)"
 _GUESS = r"(?:assum(?:ed|ptions?)|estimat(?:ed?|es)|guess|hypothetical|illustrative)"
@@ -28,16 +31,23 @@ _PATTERNS = {
     r"|(?:我们?|本文|本报告|笔者|自行|据此|由此|按此)的?(?:粗略)?(?:推算|估算|估计|测算)",
     # Whose estimate? With no source in sight it can only be the author's.
     "unsourced": r"^\W{0,3}(?:estimated?|rough estimate)\b|(?:^|[，,;:(])(?:粗略)?(?:推算|估算)|\bassum|假设",
-    "after": rf"[^\d(,;，。]{{0,30}}\((?:{_OWN} |an? ){{0,2}}(?:{_GUESS}|(?:本文|我们|笔者|自行|粗略)?的?(?:推算|估算|假设|假定)值?)"
-    r"(?:\)|[,;:，])|[^\d,;，。]{0,24}(?: is (?:an |our |my )assum| is (?:our|my) (?:own )?estimate|[为是系](?:本文|我们)?的?(?:假设|推算))",
-    "absent_before": rf"(?:\b{_PAGE} (?:\w{{2,9}} )?(?:(?:do|does|did|could|can) ?(?:not|n't)|never|nowhere) {_SAYING}s?"
+    "after": rf"[^\d(,;，。]{{0,30}}\((?:{_OWN} |an? ){{0,2}}(?:{_GUESS}"
+    r"|(?:本文|我们|笔者|自行|粗略)?的?(?:推算|估算|假设|假定)值?)"
+    r"(?:\)|[,;:，])|[^\d,;，。]{0,24}(?: is (?:an |our |my )assum| is (?:our|my) (?:own )?estimate"
+    r"|[为是系](?:本文|我们)?的?(?:假设|推算))",
+    "absent_before": rf"(?:\b{_PAGE} (?:\w{{2,9}} )?(?:(?:do|does|did|could|can) ?(?:not|n't)|never|nowhere) "
+    rf"{_SAYING}s?"
     r"|\bno (?:mention|trace|sign|record|source|evidence) (?:of|for)|\b(?:we|i) found no|\bnot found:|\bno such"
-    r"|(?:没有?|未能?|并未|无法)(?:写明?|提到|提及|列出|给出|载明?|找到|查到|核到|核实|证实|见到?|出现)|找不到|查不到)"
-    r"(?:(?! (?:but|that|why|how|because|which|its?) )[^\d,;:，。但]){0,28}$|(?:,|\bbut|\band) not $|(?:而不是|而非|，不是|，并非) ?$",
-    "absent_after": r"[^\d,;，。]{0,24}?(?:\((?:unverified|unconfirmed|not (?:found|verified|on the page)|未核实|未核到)"
+    r"|(?:没有?|未能?|并未|无法)(?:写明?|提到|提及|列出|给出|载明?|找到|查到|核到|核实|证实|见到?|出现)"
+    r"|找不到|查不到)"
+    r"(?:(?! (?:but|that|why|how|because|which|its?) )[^\d,;:，。但]){0,28}$"
+    r"|(?:,|\bbut|\band) not $|(?:而不是|而非|，不是|，并非) ?$",
+    "absent_after": r"[^\d,;，。]{0,24}?(?:\((?:unverified|unconfirmed|not (?:found|verified|on the page)"
+    r"|未核实|未核到)"
     r"|(?: is| was| are| were| could| does| did| can)(?: ?not|n't| nowhere) (?:be )?"
     rf"(?:found|verified|confirmed|stated|mentioned|appear|(?:on|in) (?:the|any) (?:\w{{2,12}} )?{_PAGE})\b"
-    r"| (?:is|was|remains) (?:unverified|unconfirmed|absent|unknown)|(?:未|没有?)能?(?:核到|核实|找到|查到|出现|见于)|找不到|无法核实|未知)",
+    r"| (?:is|was|remains) (?:unverified|unconfirmed|absent|unknown)"
+    r"|(?:未|没有?)能?(?:核到|核实|找到|查到|出现|见于)|找不到|无法核实|未知)",
 }
 
 

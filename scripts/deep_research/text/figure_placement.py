@@ -43,7 +43,7 @@ def fit(claim: Context, sighting: Sighting) -> float:
 
 
 def doubt_about(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Doubt | None:
-    """`matches` hold the claimed value, best fit first. A paraphrase alone raises no doubt: a rival figure must fit better."""
+    """`matches` hold the claimed value, best fit first. A paraphrase alone raises no doubt: a rival must fit better."""
     if _reversed(claim, matches):
         return Doubt("direction", matches[0])
     best_frame = max(claim.shared_frame(match.context) for match in matches)
@@ -55,7 +55,7 @@ def doubt_about(claim: Context, matches: Sequence[Sighting], pages: Sequence[Pag
         is_whole = frame >= claim.frame_length >= 2
         if not claim.labels and (is_whole or frame >= max(_TELLING_FRAME, best_frame + _FRAME_LEAD)):
             return Doubt("wording", rival)
-    for rival in rivals:
+    for rival in () if claim.is_paired_off() else rivals:
         if all(_is_rather_about(claim, rival.context, match.context) for match in matches):
             return Doubt("cell" if matches[0].context.labels else "subject", rival)
     return None
@@ -103,7 +103,8 @@ def _is_rather_about(claim: Context, rival: Context, match: Context) -> bool:
     only_rival = (subject & rival.terms) - match.terms
     foreign = match.terms - claim.sentence_terms - rival.terms
     if match.labels and rival.labels:
-        return bool(only_rival and foreign)
+        is_alike = (match.figure.scale > 1) == (rival.figure.scale > 1)
+        return bool(only_rival and foreign) and is_alike and 3 * len(only_rival) >= len(rival.terms - match.terms)
     if only_rival & claim.names and foreign & match.names:
         return len(subject & rival.terms) >= min(2, len(subject))
     # Chinese marks no names, so the rival must hold most of the claim's clause.

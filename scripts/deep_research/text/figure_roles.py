@@ -23,15 +23,14 @@ _NOT_NAMES = STOP_WORDS | word_set(
 _REFERENCES = word_set(
     "section sections chapter chapters figure figures fig figs table tables appendix step steps page pages p pp line "
     "lines item items note footnote eq equation paragraph part question round option phase stage tier level priority "
-    "finding claim theorem lemma algorithm listing vol volume isbn issn pmid id ref § 图 表 附录 步骤 方案 阶段 问题 章节"
+    "finding claim theorem lemma algorithm listing vol volume isbn issn pmid id ref § 图 表 附录 步骤 方案 阶段 "
+    "问题 章节"
 )
 _NAMING = word_set(
     "version versions release port code status error build rev revision issue 版本 端口 状态码 错误码 代码"
 )
 _OPEN_PREFIXES = word_set("top mid sub under over pre post early late age aged than to and of")
-_MEASURES = (
-    "个個名位家人次款种项条台辆件所座只张部篇份场届轮层套艘架颗枚例户本批起股支门类间分点度号票字期级页倍万亿双对"
-)
+_MEASURES = "个個名位家人次款种项条台辆件所座只张部篇份场届轮层套艘架颗枚例户本批起股支门类间分点度号票字期级页双对"
 _WORD_BEFORE = re.compile(r"(?<![A-Za-z])([A-Za-z][A-Za-z+#]{0,24}|§)(\.? ?|[-_])$")
 _NOUN = re.compile(r"\+?[ *-]{1,3}([a-z]{2,24})")
 _RANKING_BEFORE = re.compile(
@@ -58,6 +57,8 @@ def with_role(text: str, lowered: str, figure: Figure) -> Figure:
         return year
     if figure.kind == "number":
         figure = figure._replace(noun=_noun(lowered, figure.end))
+        if figure.noun == "times":
+            figure = figure._replace(readings=(*figure.readings, figure._replace(kind="multiple")))
     if figure.role != FACT:
         return figure
     if figure.spelled:
@@ -84,8 +85,8 @@ def _as_rank(lowered: str, figure: Figure) -> Figure | None:
     elif following.startswith(("章", "节", "步", "部分", "页", "行", "轮")):
         role = LABEL
     else:
-        role = FAINT if figure.spelled else SOFT
-    readings = (figure._replace(kind="number"),) if marker and role != FACT else ()
+        role = FAINT if figure.spelled else MINOR if marker and marker[0][0] == "第" and figure.value > 3 else SOFT
+    readings = (figure._replace(kind="number", unit=""),) if role != FACT and (marker or has_ending) else ()
     rank = Figure(marker.start() if marker else start, end, "", "rank", figure.value, role=role, spelled=figure.spelled)
     return rank._replace(readings=(*readings, *figure.readings))
 

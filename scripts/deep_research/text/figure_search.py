@@ -34,22 +34,23 @@ def _with_same_digits(figure: Figure, page: Page) -> Iterator[Figure]:
 
 def _level(claimed: Figure, shown: Figure, page: Page, hedge: str) -> int:
     level = agreement(claimed, shown, hedge)
-    if not level and shown.kind == "money" and shown.scale == 1 and claimed.value > shown.value * 100:
-        scales = page.scales_at(shown.start)
-        return max((agreement(claimed, scaled(shown, scale), hedge) for scale in scales), default=NO)
-    if level or shown.kind != "number" or (shown.role == LABEL and not page.in_table(shown.start)):
+    if level or shown.kind not in ("number", "money") or (shown.role == LABEL and not page.in_table(shown.start)):
         return level
-    # The page leaves the scale or the unit to a caption or a header.
-    for ours in claimed.claimed_readings():
-        if ours.kind in ("date", "version", "year", "time"):
-            continue
-        if closeness(ours, shown.value, hedge):
-            scales = [1.0]
-        elif shown.scale == 1 and not shown.noun:
-            scales = [scale for scale in page.scales_at(shown.start) if closeness(ours, shown.value * scale, hedge)]
-        else:
-            continue
-        if scales and (_may_carry_unit(ours, shown, page) if ours.kind != "number" else scales != [1.0]):
+    return max(_level_with_header(ours, shown, page, hedge) for ours in claimed.claimed_readings())
+
+
+def _level_with_header(ours: Figure, shown: Figure, page: Page, hedge: str) -> int:
+    """The page may leave the scale or the unit to a caption or a header."""
+    if ours.kind in ("date", "version", "year", "time"):
+        return NO
+    readings = [shown] if shown.kind == "number" and ours.kind != "number" else []
+    if shown.scale == 1 and not shown.noun and abs(ours.value) > abs(shown.value) * 100:
+        readings += [scaled(shown._replace(readings=()), scale) for scale in page.scales_at(shown.start)]
+    for theirs in readings:
+        if theirs.kind == "money" or ours.kind == "number":
+            if agreement(ours._replace(readings=()), theirs, hedge):
+                return LOOSE
+        elif closeness(ours, theirs.value, hedge) and _may_carry_unit(ours, shown, page):
             return LOOSE
     return NO
 
@@ -57,7 +58,9 @@ def _level(claimed: Figure, shown: Figure, page: Page, hedge: str) -> int:
 def _may_carry_unit(ours: Figure, shown: Figure, page: Page) -> bool:
     """Whether a number that the page gives bare may be meant in the claim's currency or unit."""
     cell = page.cell(shown.start)
-    if shown.role == FAINT or (shown.noun and not cell and shown.step >= 1):
+    if shown.role == FAINT or (
+        shown.noun not in ("", "degrees", "度", "points", "点") and not cell and shown.step >= 1
+    ):
         return False
     if ours.kind == "rank":
         return cell is not None or shown.step == 1
@@ -70,6 +73,8 @@ def _may_carry_unit(ours: Figure, shown: Figure, page: Page) -> bool:
     table = UNIT_NAMES if ours.unit else {word: kind for word, (kind, _) in RATIOS.items()}
     words = [word for word, meaning in table.items() if meaning == (ours.unit or ours.kind)]
     if ours.kind == "points" and shown.noun in ("point", "points", "点"):
+        return True
+    if ours.unit in ("°C", "°F") and (shown.noun in ("degrees", "度") or page.visible.startswith("°", shown.end)):
         return True
     if ours.unit == "year" and not shown.noun:  # "aged 54"
         return True
@@ -115,5 +120,6 @@ def describe(sighting: Sighting) -> str:
     else:
         before, after = context.sentence
         reach = 50 if before.isascii() else 24
-        text = f"{'…' * (len(before) > reach)}{before[-reach:]}{context.figure.text}{after[:reach]}{'…' * (len(after) > reach)}"
-    return " ".join("".join(filter(str.isprintable, text)).split())
+        before = f"…{before[-reach:]}" if len(before) > reach else before
+        text = before + context.figure.text + (f"{after[:reach]}…" if len(after) > reach else after)
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())

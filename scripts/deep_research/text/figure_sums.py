@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from deep_research.text.figure_types import FACT, FAINT, Figure
+from deep_research.text.figure_context import hedge_of
+from deep_research.text.figure_types import FACT, FAINT, Figure, Verdict
 from deep_research.text.figure_values import closeness
 from deep_research.text.figures import read_figures
-from deep_research.text.units import UNITS
+from deep_research.text.units import UNITS, same_currency
 
 # Calendar and unit factors, which need no source.
-CONSTANTS = frozenset({24, 30, 31, 36, 48, 52, 60, 100, 360, 365, 730, 1000, 1024, 3600, 8760, 1e4, 1e6, 1e8, 1e9})
+_CONSTANTS = frozenset({24, 30, 31, 36, 48, 52, 60, 100, 360, 365, 730, 1000, 1024, 3600, 8760, 1e4, 1e6, 1e8, 1e9})
 
 _OPENING = re.compile(r"\((?:calculated|computed|calculation|计算|推算) ?: ?")
 _OPERATOR = re.compile(
@@ -70,7 +71,36 @@ def _in_base_units(figure: Figure) -> float:
     return figure.value * UNITS[figure.unit][1] if figure.unit else _as_fraction(figure)
 
 
-def recompute(result: Figure, calculation: Calculation, hedge: str) -> tuple[bool, float | None]:
+def is_constant(figure: Figure) -> bool:
+    if figure.kind in ("money", "percent", "points"):
+        return figure.kind == "percent" and figure.value == 100
+    return (figure.role != FACT and figure.step >= 1) or figure.value in _CONSTANTS
+
+
+def verdict_on_result(claim: str, before: list[Figure], calculation: Calculation) -> Verdict:
+    """In "$1,764 over 3 years (calculated: ...)" the result is not the last of the figures `before`."""
+    results = sorted(before[::-1], key=lambda figure: figure.role != FACT)
+    outcomes = [_recompute(result, calculation, hedge_of(claim, result)) for result in results]
+    value = outcomes[0][1]
+    if value is None or len(calculation.inputs) < 2:
+        return Verdict(results[0], "missing", reason="unreadable")
+    for result, (is_right, _) in zip(results, outcomes, strict=True):
+        if is_right and _keeps_currency(result, calculation.inputs):
+            return Verdict(result, "calculated")
+    currency = next((figure.currency for figure in calculation.inputs if figure.currency), "")
+    currency = currency if results[0].kind == "money" else ""
+    return Verdict(results[0], "missing", nearest=f"{value:,.10g} {currency}".strip(), reason="arithmetic")
+
+
+def _keeps_currency(result: Figure, inputs: list[Figure]) -> bool:
+    """Money comes from money in the same currency, or from a checked bare number: a rate, or a table's cell."""
+    return not result.currency or any(
+        same_currency(result.currency, figure.currency) or (figure.kind == "number" and not is_constant(figure))
+        for figure in inputs
+    )
+
+
+def _recompute(result: Figure, calculation: Calculation, hedge: str) -> tuple[bool, float | None]:
     """Whether the calculation gives the result, and what it gives (None if it cannot be read)."""
     plain = _evaluate(calculation.tokens, _as_fraction)
     if plain is None:

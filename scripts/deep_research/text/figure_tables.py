@@ -4,8 +4,10 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from deep_research.text.figure_amounts import scaled
+from deep_research.text.figure_types import FACT, Figure
 from deep_research.text.numerals import fold, read_chinese
-from deep_research.text.units import LETTER_SCALES, SCALES
+from deep_research.text.units import CURRENCIES, LETTER_SCALES, PERIODS, SCALES, UNIT_NAMES, suffix_at
 
 _LONGEST_ROW = 4000
 _MOST_ROWS = 300
@@ -74,7 +76,8 @@ def _declaration() -> re.Pattern[str]:
         + r"[ ']{0,2}(mm?|mn|bn?|k)\b|\((mm?|mn|bn?|k)\)|(?:"
         + money
         + r"|[(|]|\bin|\D')[ ']{0,2}(000)'?s?(?![\d,.])"
-        r"|(?:单位 ?:? ?(?:人民币)?|[(/|,，] ?(?:人民币)?)([十百千]?[万亿]{1,2}|千(?=[元人]))(?=[^\d|)\n]{0,4}(?:[|)\n ，。;]|$))"
+        r"|(?:单位 ?:? ?(?:人民币)?|[(/|,，] ?(?:人民币)?)([十百千]?[万亿]{1,2}|千(?=[元人]))"
+        r"(?=[^\d|)\n]{0,4}(?:[|)\n ，。;]|$))"
     )
 
 
@@ -86,3 +89,29 @@ def declared_scales(text: str) -> list[tuple[int, float]]:
         scale = 1e3 if word == "000" else SCALES.get(word) or LETTER_SCALES.get(word) or read_chinese(word, 0).value
         found.append((match.start(), scale))
     return found
+
+
+def under_header(figure: Figure, header: str) -> list[Figure]:
+    """What a cell's figure means under its column's header: 120 under "Revenue ($M)" is $120 million."""
+    if figure.kind not in ("number", "money") or figure.noun:
+        return []
+    lowered, meant = fold(header).lower(), figure._replace(readings=(), role=FACT)
+    for match in re.finditer(r"\( ?|, |\bin |(?=[$€£¥%])|/|(?<=[万亿])", lowered) if figure.kind == "number" else ():
+        word = suffix_at(lowered, match.end())
+        if word in CURRENCIES:
+            meant = meant._replace(kind="money", currency=CURRENCIES[word])
+        elif word == "%":
+            meant = meant._replace(kind="percent")
+        elif word in UNIT_NAMES and word not in LETTER_SCALES and match[0].startswith(("(", ",")):
+            meant = meant._replace(kind="quantity", unit=UNIT_NAMES[word])
+        if meant.kind != "number":
+            break
+    period = re.search(
+        r"(?:per |/ ?|每)(month|mo|year|yr|月|年)(?![a-z])|^(monthly|yearly) (?:price|cost|fee)", lowered
+    )
+    if period and meant.kind == "money" and not meant.period:
+        meant = meant._replace(period=PERIODS[period[1] or period[2]])
+    scales = [scale for _, scale in declared_scales(f"|{header}|")] if figure.scale == 1 else []
+    if scales:
+        return [scaled(meant, scale) for scale in scales]
+    return [meant] if (meant.kind, meant.period) != (figure.kind, figure.period) else []

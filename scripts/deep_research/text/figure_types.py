@@ -49,6 +49,6 @@ class Verdict(NamedTuple):
     page: int | None = None  # an index into the pages
     span: tuple[int, int] | None = None  # in that page's text: the figure itself, or for a missing one the nearest
     nearest: str = ""  # what the page does say
-    # misplaced: wording, subject, cell, direction or unseen. missing: arithmetic, unreadable, input (of a calculation) or "".
-    # exempt: absent, constant or "".
+    # misplaced: wording, subject, cell, direction or unseen.
+    # missing: arithmetic, unreadable, input (of a calculation) or "". exempt: absent, constant or "".
     reason: str = ""

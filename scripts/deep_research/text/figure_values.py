@@ -3,7 +3,7 @@
 import math
 
 from deep_research.text.figure_dates import date_parts
-from deep_research.text.figure_types import FACT, FAINT, LABEL, Figure
+from deep_research.text.figure_types import FACT, FAINT, LABEL, MINOR, Figure
 from deep_research.text.units import UNITS, same_currency
 
 # How well a page's figure bears out a claim's.
@@ -13,6 +13,7 @@ ABOUT, OVER, UNDER = "about", "over", "under"
 
 # Beyond this a figure is no rounding of another: 0.6 billion is not "1 billion".
 _FURTHEST_ROUNDING = 0.2
+_MEASURING_NOUNS = ("degrees", "points", "times", "plus", "度", "分", "点", "日")
 
 
 def same_value(a: Figure, b: Figure) -> bool:
@@ -49,13 +50,16 @@ def _agreement(ours: Figure, theirs: Figure, hedge: str) -> int:
     if ours.kind in ("year", "time", "rank") or theirs.kind in ("year", "time", "rank"):
         comparable = ours.kind == theirs.kind or (ours.is_bare() and theirs.kind == "rank")
         return EXACT if comparable and ours.value == theirs.value else NO
+    if _may_be_version(ours) and theirs.step < 1 and ours.step != theirs.step and theirs.role != FACT:
+        return NO
     if ours.kind == theirs.kind:
         return _same_kind(ours, theirs, hedge)
     if ours.kind == "number":
         if theirs.kind == "percent" and abs(ours.value) < 1 and closeness(ours, theirs.value / 100, hedge):
             return LOOSE
-        counts_something = ours.noun and ours.scale == 1 and theirs.kind in ("money", "percent", "points")
-        return NO if counts_something and ours.step >= 1 else min(LOOSE, closeness(ours, theirs.value, hedge))
+        is_plural = ours.noun.endswith("s") or (ours.noun and not ours.noun.isascii())
+        is_count = is_plural and ours.noun not in _MEASURING_NOUNS and (ours.step >= 1 or ours.scale > 1)
+        return NO if is_count else min(LOOSE, closeness(ours, theirs.value, hedge))
     if kinds == ("percent", "number") and abs(theirs.value) < 1 and theirs.step < 1:
         return min(LOOSE, closeness(ours, theirs.value * 100, hedge))
     return NO
@@ -64,7 +68,7 @@ def _agreement(ours: Figure, theirs: Figure, hedge: str) -> int:
 def _same_kind(ours: Figure, theirs: Figure, hedge: str) -> int:
     if ours.kind == "money" and not same_currency(ours.currency, theirs.currency):
         return NO
-    if ours.unit == theirs.unit:
+    if ours.kind != "quantity" or ours.unit == theirs.unit:
         return closeness(ours, theirs.value, hedge)
     (dimension, size, _), (their_dimension, their_size, _) = UNITS[ours.unit], UNITS[theirs.unit]
     if (dimension, their_dimension) == ("celsius", "fahrenheit"):
@@ -73,7 +77,7 @@ def _same_kind(ours: Figure, theirs: Figure, hedge: str) -> int:
         return min(LOOSE, closeness(ours, theirs.value * 1.8 + 32, hedge))
     if dimension != their_dimension or (ours.value == theirs.value and not 0.9 < size / their_size < 1.1):
         return NO
-    return closeness(ours, theirs.value * their_size / size, hedge)
+    return min(LOOSE, closeness(ours, theirs.value * their_size / size, hedge))
 
 
 def _date_agreement(ours: Figure, theirs: Figure) -> int:
@@ -97,11 +101,17 @@ def closeness(ours: Figure, value: float, hedge: str = "") -> int:
     gap = abs(claimed - shown)
     if gap <= claimed * 1e-12:
         return EXACT
-    if gap > shown * _FURTHEST_ROUNDING or (ours.role != FACT and ours.kind == "number" and not hedge):
+    if ours.role != FACT and ours.kind == "number" and not hedge and (ours.step >= 1 or _may_be_version(ours)):
         return NO
-    step = _rounding_step(ours, bool(hedge)) * (1 + 1e-9)
-    is_bound = (hedge == OVER and shown > claimed) or (hedge == UNDER and shown < claimed)
-    return LOOSE if gap <= step / 2 or (is_bound and gap < step * (1 - 1e-6)) else NO
+    if hedge == (OVER if shown > claimed else UNDER):
+        return LOOSE if gap < min(shown / 2, _rounding_step(ours, True) * (1 - 1e-6)) else NO
+    step = _rounding_step(ours, hedge == ABOUT) * (1 + 1e-9)
+    return LOOSE if gap <= min(shown * _FURTHEST_ROUNDING, step / 2) else NO
+
+
+def _may_be_version(figure: Figure) -> bool:
+    """Python 3.1 is neither 3.10 nor 3.11 rounded; MMLU 79.5 is a score."""
+    return figure.role == MINOR and figure.is_bare() and figure.step < 1 <= figure.value < 30
 
 
 def _rounding_step(figure: Figure, hedged: bool) -> float:
@@ -119,4 +129,4 @@ def are_rivals(claimed: Figure, shown: Figure) -> bool:
     """Whether `shown` is the sort of figure that could stand in the claimed one's place."""
     if claimed.kind != shown.kind or shown.role == LABEL:
         return False
-    return not claimed.unit or UNITS[claimed.unit][0] == UNITS[shown.unit][0]
+    return claimed.kind != "quantity" or UNITS[claimed.unit][0] == UNITS[shown.unit][0]

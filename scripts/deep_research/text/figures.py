@@ -114,9 +114,10 @@ def _read_between(text: str, lowered: str, position: int, stop: int) -> Iterator
         else:
             figure = _from_chinese(text, lowered, start)
         if figure:
+            if figure.end <= stop:
+                # A currency between two amounts goes with both.
+                yield figure._replace(start=position) if figure.start < position else figure
             position = figure.end
-            if position <= stop:
-                yield figure
 
 
 def _from_digits(text: str, lowered: str, start: int) -> Figure:

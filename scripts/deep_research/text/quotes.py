@@ -21,6 +21,8 @@ def comparable(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold()
 
     def drop(match: re.Match[str]) -> str:
+        if match[0].endswith((" -", " −", "(-", "(−")) and text[match.end() : match.end() + 1].isdigit():
+            return " " if text[match.start() - 1 : match.start()].isdigit() else "−"
         between_digits = (
             text[match.start() - 1 : match.start()].isdigit() and text[match.end() : match.end() + 1].isdigit()
         )
