@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deep_research.review.citations import mark_citations
+from deep_research.review.outside import outside_claims
+from support import deep
+
+A, B = "https://a.example/one", "https://b.example/two"
+LIST = f"\n\nReferences:\n[1] {A} - One\n[2] {B} - Two\n"
+
+
+def cited(report):
+    return [(found.claim.wording, found.urls) for found in outside_claims(report)]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        f"Tea is old. [1] Rice is older. [2]{LIST}",
+        f"Tea is old[1]. Rice is older[2].\n\n## Reference\n[1],{A}\n[2],{B}",
+        f"Tea is old ([1]). Rice is older ([2]).\n\n### Sources\n1. [One]({A})\n2. [Two]({B})",
+        f"Tea is old[^1_1]. Rice is older[^1_2].\n\n[^1_1]: {A}\n\n[^1_2]: {B}",
+        f"Tea is old[^1]. Rice is older[^rice].\n\n[^1]: {A}\n[^rice]: See {B}.",
+        f"Tea is old [1]({A}). Rice is older [(33)]({B}).",
+        f"Tea is old ([One [PDF] | A]({A}#:~:text=tea is (very) old)). Rice is older ([Two]({B})).",
+        f"Tea is old.1 Rice is older.2\n\n#### **Works cited**\n\n1. One, accessed May 1, 2025, [{A}]({A})\n2. <{B}>",
+        f"Tea is old <sup>1</sup>. Rice is older<sup>[2]</sup>.{LIST}",
+        f"Tea is old.¹ Rice is older².{LIST}",
+        f'Tea is old <qwen:cite id="id_1">It is. Truly.</qwen:cite>. Rice is older <qwen:cite id="id_2">x</qwen:cite>.{LIST}',
+        f"Tea is old [1-24]. Rice is older [2-21,2-22].{LIST}",
+        f"Tea is old [1-2]. Rice is older [7-1].\n\nSources\n[1-2] {A}\n[7-1] {B}",
+        f"Tea is old [1](#sources). Rice is older [[2]](#sources).{LIST}",
+        f"Tea is old [[1]]({A}). Rice is older (source: {B}).",
+        f"Tea is old【1†L3-L5】. Rice is older \\[2\\].{LIST}",
+        f"Tea is old [S1]. Rice is older [S2].\n\n## Sources\n\n- [S1] One, {A}\n- [S2] Two, {B}",
+        f"Tea is old [1]. Rice is older [2].\n\n## 五、参考文献\n\n[1] One\n{A}\n\n[2] Two\n   {B}",
+        f"Tea is old [1]. Rice is older [2].\n\n---\n1. One {A}\n2. Two {B}",
+        f"Tea is old [1]. Rice is older [2].\n\n## Sources\n### Tea\n[1] {A}\n### Rice\n[2] {B}",
+        f"Tea is old [Source 1]. Rice is older [web:2].{LIST}",
+    ],
+)
+def test_each_style_gives_the_same_claims(report):
+    assert cited(report) == [("Tea is old.", [A]), ("Rice is older.", [B])]
+
+
+@pytest.mark.parametrize(
+    "marker", ["[1][2]", "[1, 2]", "[1-2]", "[1，2]", "<sup>1,2</sup>", f"([One]({A}); [Two]({B}))"]
+)
+def test_lists_and_ranges(marker):
+    assert cited(f"Tea is old {marker}.{LIST}") == [("Tea is old.", [A, B])]
+
+
+def test_a_link_inside_the_sentence_keeps_its_words_and_its_parentheses():
+    url = "https://a.example/wiki/Tea_(drink)"
+    assert cited(f"The [tea report]({url}) says so.") == [("The tea report says so.", [url])]
+    assert cited(f"Tea is old [1].\n\nSources:\n[1] Tea (drink): {url}.") == [("Tea is old.", [url])]
+
+
+def test_raw_spaces_in_an_address_are_encoded():
+    assert cited("Tea is old ([x](https://a.example/my file.pdf)).")[0][1] == ["https://a.example/my%20file.pdf"]
+
+
+def test_flat_markers_are_told_from_decimals_and_section_numbers():
+    report = f"## 1.1.2 Tea\n\nIt rose 3.2 points in 2023.1 It needs Python 3.1 or later.2{LIST}"
+    assert cited(report) == [("It rose 3.2 points in 2023.", [A]), ("It needs Python 3.1 or later.", [B])]
+    assert cited(f"茶很古老 1。稻米更古老。2{LIST}") == [("茶很古老。", [A]), ("稻米更古老。", [B])]
+
+
+def test_what_only_looks_like_a_citation_is_left():
+    report = f"Use `xs[1]` on [0, 1] for 10<sup>2</sup> items in [2024].\n\n```\nys[2] {A}\n```\n\n![chart]({B}){LIST}"
+    assert cited(report) == [("Use xs[1] on [0, 1] for 10² items in [2024].", [])]
+
+
+def test_a_marker_with_no_entry_is_reported():
+    (found,) = outside_claims(f"Tea is old [9].{LIST}")
+    assert (found.urls, found.unresolved) == ([], ["9"])
+
+
+def test_body_lists_and_prose_after_the_references_stay_in_the_body():
+    report = f"## Data sources\n\nWe asked around.\n\n## Steps\n1. Read [it]({A})\n2. Rest\n{LIST}\nTea is old [2]."
+    assert cited(report) == [("We asked around.", []), ("Read it", [A]), ("Rest", []), ("Tea is old.", [B])]
+
+
+def test_a_cell_takes_its_rows_source():
+    report = f"| Tea | Price | Source |\n|---|---|---|\n| Green | $4 | [1] |\n| Black | $5 [2] | [1] |{LIST}"
+    assert cited(report) == [("Green / Price: $4", [A]), ("Black / Price: $5", [B, A])]
+
+
+def test_lines_are_those_of_the_file(tmp_path):
+    path = tmp_path / "report.md"
+    text = f'---\ntitle: x\n---\nTea is old <qwen:cite id="id_1">a\nb</qwen:cite>.\n\nRice is older [2].{LIST}'
+    path.write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    claims = json.loads(deep("audit", path, "--list", "--json").stdout)["claims"]
+    assert claims == [
+        {"line": 4, "text": "Tea is old.", "urls": [A]},
+        {"line": 7, "text": "Rice is older.", "urls": [B]},
+    ]
+
+
+@given(st.lists(st.sampled_from([*"[]()<>^`|\n.1 #\\", A, "<sup>", "Sources\n", '<cite id="1">', "</cite>", "茶"])))
+def test_any_text_keeps_its_lines(pieces):
+    report = "".join(pieces)
+    assert mark_citations(report).text.count("\n") == report.count("\n")
+    assert all(1 <= found.claim.line <= report.count("\n") + 1 for found in outside_claims(report))
