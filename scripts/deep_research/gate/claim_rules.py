@@ -13,11 +13,12 @@ from deep_research.text.statements import Statement, statements
 _MIN_WORDS = 3
 _WORD = r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+(?:[.,]\d+)*"
 _DENIED_BEFORE = (
-    r"(?i)(?:\b(?:false|untrue|not true|not the case|wrong|incorrect|myth|misconception|no (?:\w+ )?(?:evidence|proof)"
-    r"|(?:not|never|n't) (?:\w+ )?(?:confirm|verify|show|say|find|believe|establish|support)\w*|den(?:y|ies|ied))\b"
-    r"[^,;.]{0,40}|\b(?:not|never|no longer|no|neither)|n't|没有?证据[^，；。]{0,12}|(?:无法|未能|不能)(?:证实|确认|证明|说)"
+    r"(?i)(?:(?:\b(?:false|untrue|wrong|incorrect|myth|misconception|den(?:y|ies|ied)|disputes?|doubtful|contrary"
+    r"|not|never|no|nobody|nothing|cannot|unclear|unknown)|n't)\b[^,;.]{0,50}(?:\b(?:that|whether|if)|:)"
+    r"|\b(?:not|never|no longer|no|neither)|n't|没有?证据[^，；。]{0,12}|(?:无法|未能|不能)(?:证实|确认|证明|说)"
     r"|并非|并不是?|不是|否认|谣[传言]称?|[不未没])[\s:：\"“「]*$"
 )
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _DENIED_AFTER = (
     r"(?i)[\"”」]?(?:\W{1,3}(?:which|that|this|but (?:that|this)))?\s*(?:is|was|proved|turned out to be)\s+"
     r"(?:false|untrue|wrong|incorrect|not (?:true|correct)|a myth|outdated)"
@@ -58,6 +59,11 @@ def check_claims(report: Report) -> None:
 
 
 def _squeezed(text: str) -> str:
+    """Spacing, cell borders, character width and the shape of quotation marks do not make another claim."""
+    if not text.isascii():
+        from unicodedata import normalize
+
+        text = normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
     return "".join(text.replace("|", "").split())
 
 

@@ -20,6 +20,7 @@ _DATE = re.compile(
 class Period(NamedTuple):
     earliest: float  # seconds since 1970
     latest: float
+    has_zone: bool
 
 
 @lru_cache(maxsize=256)
@@ -35,18 +36,19 @@ def period_of(text: str) -> Period | None:
         start = datetime(*fields, tzinfo=timezone(offset)).timestamp()
     except (ValueError, OverflowError):
         return None
-    doubt = 0 if zone else _ZONE_DOUBT
-    return Period(start - doubt, start + doubt + (60 if hour else DAY if day else 31 * DAY))
+    return Period(start, start + (60 if hour else DAY if day else 31 * DAY) - 1, bool(zone))
 
 
 def is_after(later: str, earlier: str, slack: float = 0) -> bool:
     """Whether `later` is surely more than `slack` seconds after `earlier`. False if either is no date."""
     first, second = period_of(earlier), period_of(later)
-    return first is not None and second is not None and second.earliest > first.latest + slack
+    if first is None or second is None:
+        return False
+    return second.earliest > first.latest + slack + (_ZONE_DOUBT if first.has_zone != second.has_zone else 0)
 
 
-def today() -> str:
+def now() -> str:
     try:
-        return clock.timestamp()[:10]
+        return clock.timestamp()
     except InputError:  # a mistyped DEEP_NOW says nothing about the bundle
-        return datetime.now(timezone.utc).date().isoformat()
+        return clock.timestamp(datetime.now(timezone.utc))

@@ -117,6 +117,11 @@ class Node:
         value = self.value.get(key)
         return value.strip() if isinstance(value, str) else ""
 
+    def counts(self, key: str) -> dict[str, int]:
+        """The whole numbers in an optional object."""
+        value = self.value.get(key)
+        return {name: count for name, count in value.items() if type(count) is int} if isinstance(value, dict) else {}
+
     def text(self, key: str, label: str) -> str:
         if not (value := self.optional_text(key)):
             self.reject(label, key, "a string that is not blank")
@@ -162,10 +167,10 @@ class Node:
                 self.error(full, key, f"{dotted(place)} holds {_shown(item)}.", f"Use {', '.join(allowed)}.")
         return [item for item in dict.fromkeys(items) if not allowed or item in allowed]
 
-    def child(self, key: str, label: str) -> "Node | None":
+    def child(self, key: str, label: str, wanted: str = "an object, {...}") -> "Node | None":
         if isinstance(value := self.value.get(key), dict):
             return Node(value, self.file, (*self.path, key), self.name and f"{self.name}.{key}")
-        self.reject(label, key, "an object, {...}")
+        self.reject(label, key, wanted)
         return None
 
     def entries(self, key: str, label: str, not_object: str) -> Iterator[tuple[int, "Node"]]:

@@ -9,7 +9,7 @@ from deep_research.core.errors import InputError
 from deep_research.core.files import decode_text, sha256
 from deep_research.core.jsonio import parse_json
 from deep_research.gate.faults import ERROR, Fault, excerpt, fault
-from deep_research.gate.fields import JsonFile, Node
+from deep_research.gate.fields import JsonFile, Node, listed
 
 MEGABYTE = 2**20
 MAX_MARKDOWN_BYTES = 4 * MEGABYTE
@@ -43,6 +43,15 @@ class Folder:
         except (OSError, ValueError):
             return None
         return (path, status.st_size) if stat.S_ISREG(status.st_mode) else None
+
+    def all_faults(self) -> list[Fault]:
+        """An editor that saved many files in a legacy encoding made one mistake."""
+        legacy = [found for found in self.faults if "not UTF-8" in found.message]
+        if len(legacy) < 3:
+            return self.faults
+        message = f"{legacy[0].message} The same goes for {listed([found.file for found in legacy[1:]])}."
+        merged = legacy[0]._replace(message=message, fix="Save these files as UTF-8.")
+        return [merged, *(found for found in self.faults if "not UTF-8" not in found.message)]
 
     def holds(self, name: str) -> bool:
         return os.path.lexists(os.path.join(self.root, name))
@@ -108,7 +117,8 @@ def read_file(path: str) -> bytes:
 def unreadable(code: str, name: str, error: InputError) -> Fault:
     """The fault for a file that could not be decoded or parsed; the error names the cause and the place."""
     message, _, advice = str(error).partition(". Save ")
+    message, is_empty, _ = message.partition(". It should hold")
     line = re.search(r", line (\d+)", message)
     reason = message.removeprefix(name).lstrip(",: ").rstrip(".")
-    fix = f"Save {advice}" if advice else "Mend the JSON at that place."
+    fix = f"Save {advice}" if advice else "Write its JSON." if is_empty else "Mend the JSON at that place."
     return fault(ERROR, f"{code}:{name}:{reason}", name, int(line[1]) if line else 0, f"{message.rstrip('.')}.", fix)

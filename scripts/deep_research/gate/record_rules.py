@@ -17,6 +17,10 @@ from deep_research.text.urls import canonical_url, is_web_url
 
 MAX_QUESTIONS = 500
 _SOURCE_ID = re.compile(r"[A-Z][A-Z0-9_-]*")
+# The codes of a list of ids: when there is none, when it holds a non-string, when it holds an unknown id.
+_SOURCE_QUESTIONS = ("source_question_ids_missing", "source_question_id_invalid", "source_unknown_question")
+_CLAIM_QUESTIONS = ("key_claim_question_ids_missing", "key_claim_question_id_invalid", "key_claim_unknown_question")
+_CLAIM_SOURCES = ("key_claim_sources_missing", "key_claim_source_id_invalid", "key_claim_unknown_source")
 _ROUND_LISTS = {
     "strategy_types": words.STRATEGIES,
     "checks_completed": words.CHECKS,
@@ -103,14 +107,16 @@ class RecordReader:
             node.error(f"{label}:{name}", key, message, f"Add it to {target}, or use one of: {listed(known)}.")
         return False
 
-    def _references(self, node: Node, key: str, target: str, labels: tuple[str, str, str]) -> list[str]:
-        """The known ids in a list that may not be empty. `labels`: for no list, a non-string, an unknown id."""
+    def _references(self, node: Node, target: str, owner: str, codes: tuple[str, str, str]) -> list[str]:
+        """The known ids in a list of questions or of sources, which may not be empty."""
+        key, labels = f"{target[:-1]}_ids", [f"{code}:{owner}" for code in codes]
         value = node.value.get(key)
         if not isinstance(value, list) or not value:
             node.reject(labels[0], key, f"a list with the ids of one or more {target}")
             return []
         if not all(isinstance(name, str) for name in value):
-            node.reject(labels[1], key, "a list of strings")
+            if not self.file.is_broken(target, f"{target[:-1]}_id"):
+                node.reject(labels[1], key, "a list of strings")
             return []
         names = dict.fromkeys(name.strip() for name in value)
         return [name for name in names if self._refers(node, key, name, labels[2], target)]
@@ -171,12 +177,7 @@ class RecordReader:
         ):
             if source.get(key) != "":
                 source[key] = node.choice(key, allowed, f"{code}:{name}", key)
-        labels = (
-            f"source_question_ids_missing:{name}",
-            f"source_question_id_invalid:{name}",
-            f"source_unknown_question:{name}",
-        )
-        source["question_ids"] = self._references(node, "question_ids", "questions", labels)
+        source["question_ids"] = self._references(node, "questions", name, _SOURCE_QUESTIONS)
         for key in ("snapshot_path", "snapshot_sha256", "captured_by", "final_url", "copy_of", "access_note"):
             if value := node.optional_text(key):
                 source[key] = value
@@ -199,18 +200,12 @@ class RecordReader:
         if not (name := self._new_id(node, "claim_id", self.claims, missing, "duplicate_key_claim_id")):
             return None
 
-        def references(key: str, target: str, absent: str) -> list[str]:
-            labels = (f"key_claim_{absent}_missing", f"key_claim_{key[:-1]}_invalid", f"key_claim_unknown_{key[:-4]}")
-            return self._references(
-                node, key, target, (f"{labels[0]}:{name}", f"{labels[1]}:{name}", f"{labels[2]}:{name}")
-            )
-
         claim: KeyClaim = {
             "claim_id": name,
             "claim_type": node.choice("claim_type", words.CLAIM_TYPES, f"key_claim_type_invalid:{name}", "claim_type"),
             "claim": node.text("claim", f"key_claim_not_in_report:{name}"),
-            "question_ids": references("question_ids", "questions", "question_ids"),
-            "source_ids": references("source_ids", "sources", "sources"),
+            "question_ids": self._references(node, "questions", name, _CLAIM_QUESTIONS),
+            "source_ids": self._references(node, "sources", name, _CLAIM_SOURCES),
         }
         if not isinstance(node.value.get("evidence_quote"), str | None):
             node.reject(f"quantitative_evidence_quote_missing:{name}", "evidence_quote", "a string from the snapshot")
@@ -222,7 +217,8 @@ class RecordReader:
         missing = f"research_round_id_missing:{index}"
         name = self._new_id(node, "round_id", self._rounds, missing, "duplicate_research_round_id") or str(index)
         node.name, key = name, "target_question_ids"
-        given = node.strings(key, f"research_round_target_questions:{name}", needed=True)
+        has_no_ids = not self.questions and self.file.is_broken("questions", "question_id")
+        given = [] if has_no_ids else node.strings(key, f"research_round_target_questions:{name}", needed=True)
         targets = [q for q in given if self.is_question(node, key, q, f"research_round_unknown_question:{name}")]
         entry: dict[str, Any] = {
             "round_id": name,
@@ -244,7 +240,9 @@ class RecordReader:
         self, node: Node, field: str, invalid: str, prefix: str, targets: Collection[str] | None
     ) -> tuple[Node, list[str]]:
         """A round's object from question id to value, and its keys that are sound."""
-        by_question = node.child(field, invalid)
+        wanted = 'an object from question id to value, {"Q1": ...}, like the other four in every round'
+        is_said = isinstance(node.value.get(field), list | str) and not self._first_mention("round without keys")
+        by_question = None if is_said else node.child(field, invalid, wanted)
         if by_question is None:
             return node, []
         unknown = f"{prefix}_unknown_question:{node.name}"

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 
-from deep_research.bundle.store import REPORT
 from deep_research.gate.document import Document, Section
 from deep_research.gate.faults import excerpt
 from deep_research.gate.fields import listed
@@ -110,18 +109,17 @@ class Report:
                     self.document.error(f"unknown_report_citation:{name}", statement.line, message, fix)
 
 
-def read_report(text: str) -> tuple[Document, bool]:
-    """The report, and whether there is enough of it to check against the record."""
-    document = Document(REPORT, text)
+def is_a_report(document: Document) -> bool:
+    """Whether there is enough of it to check against the record. If not, the reason is logged."""
     for block in document.blocks:
         if block.unclosed and not block.parents:
             message = "This code fence is never closed, so the rest of the report counts as code."
             document.error("report_code_fence_not_closed", block.line, message, "Close the fence, or remove it.")
-            return document, False
+            return False
     if document.length() < 100:
         message = "The report has fewer than 100 letters and digits outside code, comments and URLs."
         document.error("report_too_short", 0, message, "Write the report; it must not be wrapped in a code fence.")
     elif not document.sections:
         fix = "Add headings such as ## Summary, each on a line of its own, with a space after the hashes."
         document.error("report_has_no_sections", 0, "The report has no headings.", fix)
-    return document, not document.faults
+    return not document.faults

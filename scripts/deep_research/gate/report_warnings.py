@@ -9,7 +9,9 @@ from deep_research.gate.fields import listed
 from deep_research.gate.plan_rules import STILL_OPEN
 from deep_research.gate.report import Report
 from deep_research.gate.snapshots import Snapshots
+from deep_research.text.plain import URL, mask_verbatim
 from deep_research.text.statements import Statement
+from deep_research.text.urls import site_of
 
 # A word that sets off the search, the phrases that say nothing without evidence, and what a page that backs one says.
 _FILLER = (
@@ -22,8 +24,9 @@ _FILLER = (
     (
         ("significant", "dramatic", "greatly", "vastly", "substantial", "显著", "大幅", "极大", "明显"),
         r"(?:significantly|dramatically|greatly|vastly|substantially) (?:improv|increas|reduc|outperform|enhanc|boost"
-        r"|better|faster|cheaper)\w*|(?:significant|dramatic) improvements?|(?:显著|大幅|极大|明显)地?(?:提升|提高|改善|降低|优于)",
-        ("significan", "dramatic", "great", "vast", "substantial", "%", "显著", "大幅", "极大", "明显"),
+        r"|better|faster|cheaper)\w*|(?:significant|dramatic) improvements?"
+        r"|(?:显著|大幅|极大|明显)地?(?:提升|提高|改善|降低|优于)",
+        ("significan", "dramatic", "great", "vast", "substantial", "显著", "大幅", "极大", "明显"),
     ),
     (
         ("studies", "experts", "research s", "well known", "well-known", "in-class", "众所周知", "研究表明", "专家"),
@@ -37,6 +40,8 @@ _SAYS_UNOPENED = (
     r"|未|没|无法|不能|不可|仅|只|失败|付费|线索|摘要"
 )
 _SAYS_NOTHING_OPEN = r"(?i)\W*(?:none|nothing|no |n/a|all |无|没有|暂无|全部|均已)"
+_DIGIT = re.compile(r"\d")
+_NUMBERED_MARKER = r"(?<![\w\]])\[\^?\d{1,3}\](?![(\[])|(?<=[\u3400-\u9fff])\[\^?\d{1,3}\]|(?<![\w\]])\[s\d{1,3}\]"
 _HIDDEN = r"(?i)<\w+\s[^<>]*(?:\bhidden\b|display: ?none)"
 
 
@@ -49,17 +54,19 @@ def check_report(report: Report, snapshots: Snapshots, coverages: list[QuestionC
         document.warn(label, 0, message, "Say more of what the evidence shows, if there is more.")
     _check_sections(report)
     _check_citations(report, snapshots)
+    _check_other_references(report)
     _check_filler(report, snapshots)
     if status == "complete":
         _check_nothing_open(report)
         _check_subjects(report, coverages)
+        _check_each_has_a_claim(report)
 
 
 def _check_sections(report: Report) -> None:
     document = report.document
     for key in ("executive_summary", "scope_and_method", "limitations"):
         if (section := report.general.get(key)) and not any(
-            s.kind != "heading" and len(s.text.strip(" .。…-—")) > 3 for s in report.statements_of(section)
+            s.kind != "heading" and len(s.text.strip(" .。…-—")) > 5 for s in report.statements_of(section)
         ):
             message = f'The section "{excerpt(section.heading.text)}" is empty.'
             document.warn(f"report_section_empty:{key}", section.heading.line, message, "Write it.")
@@ -78,43 +85,69 @@ def _check_sections(report: Report) -> None:
 
 def _check_citations(report: Report, snapshots: Snapshots) -> None:
     sources, document = sources_by_id(report.record), report.document
-    about_the_work = [
-        report.general[key] for key in ("scope_and_method", "limitations", "unresolved") if key in report.general
-    ]
     said: set[str] = set()
     unsaved: dict[str, int] = {}
     for statement in report.body:
-        for name in statement.own_citations:
+        for name in (name for name in statement.own_citations if name in report.known_ids and name not in said):
             source = sources.get(name)
-            if name in said or name not in report.known_ids:
-                continue
-            if source is None:
-                # Opening a line, a question's id is a label and not a citation.
-                if statement.kind != "heading" and not statement.raw.lstrip("*_").startswith(f"[{name}]"):
-                    said.add(name)
-                    message = f"[{name}] is a question or a claim, so it supports nothing."
-                    document.warn(
-                        f"citation_not_a_source:{name}", statement.line, message, "Cite a source, or drop the brackets."
-                    )
-            elif is_opened(source):
+            if source is None and not _is_label(statement, name):
+                said.add(name)
+                message = f"[{name}] is a question or a claim, so it supports nothing."
+                fix = "Cite a source, or drop the brackets."
+                document.warn(f"citation_not_a_source:{name}", statement.line, message, fix)
+            elif source and is_opened(source):
                 if not source.get("snapshot_path") and name not in snapshots.faulty:
                     unsaved.setdefault(name, statement.line)
-            elif source["access_status"] and report.reader.profile not in LEDGER_PROFILES:
-                is_candid = any(section.holds(statement.line) for section in about_the_work)
-                if not (
-                    is_candid
-                    or statement.kind == "cell"
-                    and len(statement.text) < 2
-                    or re.search(_SAYS_UNOPENED, statement.text)
-                ):
-                    said.add(name)
-                    message = f"This rests on {name}, which was not opened ({source['access_status']})."
-                    fix = "Open and save it, cite another source, or say that it was not read."
-                    document.warn(f"citation_source_not_opened:{name}", statement.line, message, fix)
+            elif source and source["access_status"] and not _admits_unopened(report, statement):
+                said.add(name)
+                message = f"This rests on {name}, which was not opened ({source['access_status']})."
+                fix = "Open and save it, cite another source, or say that it was not read."
+                document.warn(f"citation_source_not_opened:{name}", statement.line, message, fix)
     if unsaved:
         message = f"No page is saved for {listed(unsaved)}, so what is cited to them cannot be checked."
         label = f"cited_sources_without_snapshot:{','.join(unsaved)}"
         document.warn(label, min(unsaved.values()), message, "Save each page and record its path and hash.")
+
+
+def _is_label(statement: Statement, name: str) -> bool:
+    return statement.kind == "heading" or statement.raw.lstrip("*_").startswith(f"[{name}]")
+
+
+def _admits_unopened(report: Report, statement: Statement) -> bool:
+    """Whether the statement is about the source, or about the work, rather than resting on the source."""
+    about_the_work = (report.general.get(key) for key in ("scope_and_method", "limitations", "unresolved"))
+    return (
+        report.reader.profile in LEDGER_PROFILES
+        or any(section and section.holds(statement.line) for section in about_the_work)
+        or (statement.kind == "cell" and report.reader.profile == "survey")
+        or bool(re.search(_SAYS_UNOPENED, statement.text))
+    )
+
+
+def _check_other_references(report: Report) -> None:
+    """A numbered marker or a link in an answer looks like a citation, yet nothing saved stands behind it."""
+    sites: set[str] = set()
+    for section in report.answers.values() if report.reader.profile == "research" else ():
+        for statement in report.statements_of(section):
+            if statement.citations or statement.quoted:
+                continue
+            text = mask_verbatim(statement.raw)
+            marker, link = re.search(_NUMBERED_MARKER, text) if "[" in text else None, URL.search(text)
+            if link:
+                sites = sites or {site_of(source["url"]) for source in report.record["sources"]}
+            if shown := marker[0] if marker else link[0] if link and site_of(link[0]) not in sites else "":
+                message = f"{excerpt(shown)} looks like a citation, but names no source of this bundle."
+                fix = "Record and save the page, and cite it by its id, as in [S1]."
+                report.document.warn(f"reference_not_recorded:{excerpt(shown)}", statement.line, message, fix)
+
+
+def _check_each_has_a_claim(report: Report) -> None:
+    claimed = {name for claim in report.record["key_claims"] for name in claim["question_ids"]}
+    bare = [name for name in report.answers if name not in claimed]
+    if claimed and bare and report.reader.profile == "research" and not report.reader.file.is_broken("key_claims", "*"):
+        message = f"No key claim belongs to {listed(bare)}, so no reviewer has to check that answer."
+        label, line = f"question_without_key_claim:{','.join(bare)}", report.answers[bare[0]].heading.line
+        report.document.warn(label, line, message, "Record the cited statement on which the answer rests.")
 
 
 def _check_filler(report: Report, snapshots: Snapshots) -> None:
@@ -128,14 +161,15 @@ def _check_filler(report: Report, snapshots: Snapshots) -> None:
                 backing[name, words] = any(word in page for word in words)
         return any(backing[name, words] for name in statement.citations)
 
-    for hints, phrases, words in _FILLER:
-        hints = tuple(hint for hint in hints if hint in lower)
+    with_figures = {s.block for s in report.body if s.citations and _DIGIT.search(s.text)}
+    for all_hints, phrases, words in _FILLER:
+        hints = [hint for hint in all_hints if hint in lower]
         for statement in report.body if hints else ():
             text = statement.text.lower()
             if not any(hint in text for hint in hints) or statement.quoted or statement.kind == "heading":
                 continue
-            is_asked = text.endswith(("?", "？")) or any(character.isdigit() for character in text)
-            if not is_asked and (phrase := re.search(phrases, text)) and not is_backed(statement, words):
+            is_excused = "?" in text or "？" in text or (statement.citations and statement.block in with_figures)
+            if not is_excused and (phrase := re.search(phrases, text)) and not is_backed(statement, words):
                 lack = "its source does not say so" if statement.citations else "no source or figure backs it"
                 message, fix = f'"{phrase[0]}": {lack}.', "Give the figure and its source, or drop the phrase."
                 report.document.warn(f"filler_without_evidence:{phrase[0]}", statement.line, message, fix)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from deep_research.bundle.store import CANDIDATE_FILES
 from deep_research.core.files import sha256
-from deep_research.gate.dates import is_after, today
+from deep_research.gate.dates import DAY, is_after, now
 from deep_research.gate.faults import excerpt
 from deep_research.gate.fields import Node, listed
 from deep_research.gate.folder import Folder
@@ -156,6 +156,9 @@ def _check_judgements(review: Node) -> list[tuple[str, str]]:
     for key in ("missing_source_roles", "omitted_objects", "omitted_dimensions"):
         if review.strings(key, f"review_{key}"):
             objections.append((f"review_pass_{key}", key))
+    plants = review.counts("planted_errors")
+    if plants.get("caught", 0) < plants.get("planted", 0):
+        objections.append(("review_pass_missed_planted_error", "planted_errors"))
     return objections
 
 
@@ -165,6 +168,6 @@ def _check_timing(review: Node, reviewed_at: str, reader: RecordReader) -> None:
     if later := next((date for date in dates if is_after(date, reviewed_at)), ""):
         message = f"The review is dated {reviewed_at}, before the research that it judges ({later})."
         review.warn("review_older_than_research", "reviewed_at", message, "Correct the date, or review it again.")
-    elif is_after(reviewed_at, today()):
+    elif is_after(reviewed_at, now(), DAY):
         message = f"The review is dated {reviewed_at}, in the future."
         review.warn("date_in_future:reviewed_at", "reviewed_at", message, "Give the time at which it was done.")

@@ -11,12 +11,13 @@ from deep_research.gate.faults import excerpt
 from deep_research.gate.fields import Node
 from deep_research.gate.folder import MEGABYTE, Folder, OutsideBundle, read_file, unreadable
 from deep_research.gate.record_rules import RecordReader, is_users_own
-from deep_research.text.plain import counted_characters, letters_and_digits
+from deep_research.text.plain import counted_characters
 
 MAX_TOTAL_BYTES = 1024 * MEGABYTE
+_KEPT_BYTES = 16 * MEGABYTE
 _AUTHORED = ("this snapshot was captured for", "the captured section describes", "the research process uses dated")
 _AUTHORED_CHINESE = {"以下内容由研究者": ("整理", "概括", "总结"), "本快照用于本次": ("研究", "比较")}
-_BINARY_STARTS = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"\x1f\x8b", b"\xd0\xcf\x11")
+_BINARY_STARTS = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\xd0\xcf\x11\xe0")
 _BINARY_SUFFIXES = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".docx", ".xlsx", ".pptx", ".zip", ".bin")
 _MIN_CHARACTERS = 20
 # A wall or an error is all that its page says, so only short pages are suspected.
@@ -30,28 +31,32 @@ _ERROR_PAGE = (
     r"|(?:subscribe|sign in|log in|register) to (?:continue|read|view|access)|please (?:sign|log) ?in\b"
     r"|page (?:you requested |you are looking for )?(?:was not|could not be|cannot be|can't be) found"
     r"|complete the captcha|unusual traffic|accept (?:all )?cookies to|domain is for sale"
-    r"|页面不存在|页面未找到|找不到(?:该|此)?(?:页面|网页)|访问被拒绝|拒绝访问|无权访问|请先?登录|登录后(?:查看|继续|阅读)"
-    r"|请完成.{0,4}验证|请输入验证码|人机验证|环境异常|访问过于频繁|(?:内容|文章)已被.{0,3}删除|请[启开][用启] ?javascript"
+    r"|页面不存在|页面未找到|找不到(?:该|此)?(?:页面|网页)|访问被拒绝|拒绝访问|无权访问|请先?登录"
+    r"|登录后(?:查看|继续|阅读)|请完成.{0,4}验证|请输入验证码|人机验证|环境异常|访问过于频繁"
+    r"|(?:内容|文章)已被.{0,3}删除|请[启开][用启] ?javascript"
 )
 _OWN_SUMMARY = (
-    r"(?i)(?:^|\n)\W{0,6}(?:my (?:own )?(?:summary|notes)|(?:researcher|agent|ai)(?:'s)?[ -](?:generated )?(?:summary|notes)"
+    r"(?i)(?:^|\n)\W{0,6}(?:my (?:own )?(?:summary|notes)"
+    r"|(?:researcher|agent|ai)(?:'s)?[ -](?:generated )?(?:summary|notes)"
     r"|summary of (?:the|this) (?:page|source|article)|(?:the|this) (?:page|source|article) (?:says|states) that"
     r"|(?:search )?snippet:|(?:我的|研究者|AI ?)(?:总结|摘要|笔记)|(?:该|此)(?:页面|网页)(?:提到|称|主要))"
 )
 
 
 class Snapshots:
-    """Building it logs the snapshots' faults. Pages are read again on demand, so memory stays small."""
+    """Building it logs the snapshots' faults. Past the first few megabytes, pages are read again on demand."""
 
     def __init__(self, folder: Folder, reader: RecordReader, report: Document | None) -> None:
-        self._folder, self._report = folder, report
+        self._folder = folder
+        self._report_lines = {line.strip() for line in report.text.split("\n")} if report else set()
+        self._texts: dict[str, str] = {}
         self._paths: dict[str, str] = {}
         self._owners: dict[str, str] = {}
         self._bytes_left = MAX_TOTAL_BYTES
         self._own_files = {
             folder.hashes[name]: name for name in (LOG, PLAN, RECORD, REQUEST, REPORT) if name in folder.hashes
         }
-        self.binary: set[str] = set()
+        self.binary: set[str] = set()  # documents and images, which a person can check though we cannot
         self.faulty: set[str] = set()  # unreadable, and reported as such
         for source in reader.record["sources"]:
             name = source["source_id"]
@@ -62,10 +67,9 @@ class Snapshots:
             elif source.get("snapshot_path") and not self._check(source, node):
                 self.faulty.add(name)
 
-    def has_text(self, source_id: str) -> bool:
-        return source_id in self._paths
-
     def text(self, source_id: str) -> str | None:
+        if source_id in self._texts:
+            return self._texts[source_id]
         try:
             return decode_text(read_file(self._paths[source_id]), source_id) if source_id in self._paths else None
         except (OSError, InputError):
@@ -84,22 +88,26 @@ class Snapshots:
             return False
         if source.get("snapshot_sha256", "").lower() != digest:
             _report_mismatch(source, node, data, digest)
-        if data.strip() and (first := self._owners.setdefault(digest, name)) != name and not source.get("copy_of"):
+        # Spacing makes no second page, but only a short one is worth the time that it takes to remove it.
+        content = sha256(b"".join(data.split())) if len(data) < 8 * _SHORT_PAGE else digest
+        if data.strip() and (first := self._owners.setdefault(content, name)) != name and not source.get("copy_of"):
             message = f"{name} and {first} have the same snapshot, so they are one source."
             node.warn(
                 f"source_snapshot_shared:{first}:{name}", "snapshot_path", message, "Save each page, or drop one."
             )
         try:
-            text = None if data.startswith(_BINARY_STARTS[:-3]) else decode_text(data, given)
+            text = None if data.startswith(_BINARY_STARTS) else decode_text(data, given)
         except InputError as error:
-            if not (data.startswith(_BINARY_STARTS) or given.lower().endswith(_BINARY_SUFFIXES) or _is_noise(data)):
+            if not (given.lower().endswith(_BINARY_SUFFIXES) or _is_noise(data)):
                 self._folder.faults.append(unreadable("invalid_text", excerpt(given, 200), error))
                 return False
             text = None
         if text is None:
-            self.binary.add(name)
+            self.binary.update([name] if data.startswith(_BINARY_STARTS) else [])
         else:
             self._paths[name] = path
+            if MAX_TOTAL_BYTES - self._bytes_left < _KEPT_BYTES:
+                self._texts[name] = text
             self._check_text(source, node, text, data)
         return True
 
@@ -153,19 +161,15 @@ class Snapshots:
             return None
         if len(text) < 4 * _SHORT_PAGE and re.search(_OWN_SUMMARY, text[:400]):
             return "source_snapshot_paraphrased", "reads like a summary of the page"
-        if self._report and self._repeats_report(text, self._report):
+        if self._repeats_report(text):
             return "source_snapshot_repeats_report", "holds nothing but the report's own sentences"
         return None
 
-    @staticmethod
-    def _repeats_report(text: str, report: Document) -> bool:
-        lines = [line for line in text[:4000].split("\n")[:60] if len(line) > 20 and not line.startswith("#")]
+    def _repeats_report(self, text: str) -> bool:
+        lines = [line.strip() for line in text[:2000].split("\n", 20) if len(line) > 20 and line[0] != "#"]
+        repeated = [line for line in lines if line in self._report_lines]
         # A short page may be quoted whole, so it takes a citation marker or several lines to tell.
-        if not lines or (len(lines) < 3 and "[" not in text[:4000]):
-            return False
-        return sum(line in report.text for line in lines[:10]) > 0.7 * len(lines[:10]) or (
-            len(text) < _SHORT_PAGE and "[" in text and letters_and_digits(text) in report.loose
-        )
+        return len(repeated) > 0.7 * len(lines) and (len(repeated) > 2 or any("[" in line for line in repeated))
 
 
 def _authored_marker(text: str, data: bytes) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from deep_research.bundle.record import Source, is_opened
-from deep_research.gate.dates import DAY, is_after, today
+from deep_research.gate.dates import DAY, is_after, now
 from deep_research.gate.faults import excerpt
 from deep_research.gate.record_rules import RecordReader, is_users_own
 from deep_research.text.plain import letters_and_digits
@@ -32,8 +32,8 @@ def check_sources(reader: RecordReader) -> None:
 
 
 def _check_dates(reader: RecordReader) -> None:
-    as_of, now, fix = reader.record["research_as_of"], today(), "Correct the date."
-    if is_after(as_of, now):
+    as_of, today, fix = reader.record["research_as_of"], now(), "Correct the date."
+    if is_after(as_of, today, DAY):
         message = f"research_as_of is {as_of}, in the future."
         reader.root.warn("date_in_future:research_as_of", "research_as_of", message, fix)
         as_of = ""
@@ -41,8 +41,8 @@ def _check_dates(reader: RecordReader) -> None:
     for source in reader.record["sources"]:
         name, accessed, published = source["source_id"], source["accessed_at"], source.get("published_at") or ""
         # Journals date an issue months ahead of the day that its papers appear.
-        lead = _YEAR if source["source_kind"] == "scholarly_research" else 0
-        if is_after(accessed, now):
+        lead = _YEAR if source["source_kind"] == "scholarly_research" else DAY
+        if is_after(accessed, today, DAY):
             code, problem = "date_in_future", "in the future"
         elif is_after(_FIRST_WEB_PAGE, accessed):
             code, problem = "source_accessed_long_before_research", "before the web existed"

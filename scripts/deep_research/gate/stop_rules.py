@@ -38,10 +38,7 @@ def check_stop_decision(reader: RecordReader, coverages: list[QuestionCoverage] 
     if stop.optional_text("status") != status:
         stop.reject("stop_decision_status_mismatch", "status", f'"{status}", like research_status')
     for key, label in _REASONS[status].items():
-        given = stop.value.get(key)
-        # The format's first validator took a list of reasons too.
-        if not (isinstance(given, list) and given and all(isinstance(item, str) and item.strip() for item in given)):
-            stop.text(key, label)
+        stop.text(key, label)
     computed = None if coverages is None else stop_gaps(coverages)
     _check_listed_coverage(reader, stop, computed)
     has_conflicts = _check_conflicts(reader, stop)

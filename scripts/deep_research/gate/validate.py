@@ -27,11 +27,11 @@ from deep_research.gate.claim_rules import check_claims
 from deep_research.gate.document import Document
 from deep_research.gate.evidence import evidence_faults
 from deep_research.gate.faults import ERROR, Fault, excerpt, fault
-from deep_research.gate.fields import MAX_FAULTS_PER_CODE, Node
+from deep_research.gate.fields import MAX_FAULTS_PER_CODE
 from deep_research.gate.folder import Folder
 from deep_research.gate.placeholders import check_placeholders
 from deep_research.gate.record_rules import RecordReader
-from deep_research.gate.report import Report, read_report
+from deep_research.gate.report import Report, is_a_report
 from deep_research.gate.report_warnings import check_report
 from deep_research.gate.snapshots import Snapshots
 from deep_research.gate.source_warnings import check_sources
@@ -152,7 +152,8 @@ class _Validation:
         self.coverages: list[QuestionCoverage] = []
         request, plan, _ = (self._written(name) for name in _SHORTEST)
         text = folder.text(REPORT)
-        self.document, is_readable = (None, False) if text is None else read_report(text)
+        self.document = None if text is None else Document(REPORT, text)
+        is_readable = self.document is not None and is_a_report(self.document)
         root = folder.json(RECORD)
         self.reader = RecordReader(root) if root else None
         self.report = Report(self.document, self.reader) if self.document and is_readable and self.reader else None
@@ -184,7 +185,7 @@ class _Validation:
             cited = report.cited_in_answer(question["question_id"]) if report else set()
             self.coverages.append(question_coverage(record, question, cited))
         if report:
-            check_placeholders(report)
+            check_placeholders(report, snapshots.text)
             check_claims(report)
             if record["research_status"] == "partial":
                 plan_rules.check_open_items(report)
@@ -198,7 +199,7 @@ class _Validation:
 
     def _ordered_faults(self) -> list[Fault]:
         """Errors first, then by file and line, with a bounded number of each code."""
-        faults = self.folder.faults + self.faults
+        faults = self.folder.all_faults() + self.faults
         faults += [found for document in (*self.documents, self.document) if document for found in document.faults]
         faults += [found for node in (self.reader, self.review) if node for found in node.file.faults()]
         ranks = {name: rank for rank, name in enumerate((RECORD, REPORT, PLAN, REQUEST, LOG))}
@@ -229,7 +230,7 @@ class _Validation:
             "scope_note": SCOPE_NOTE,
             "profile": excerpt(self.reader.profile) if self.reader else "research",
         }
-        if self.review and (planted := _counts(self.review, "planted_errors")):
+        if self.review and (planted := self.review.counts("planted_errors")):
             receipt["planted_errors"] = planted
         if self.folder.holds(CLAIM_REVIEW):
             receipt["claim_review"] = _claim_review(self.folder)
@@ -256,11 +257,6 @@ class _Validation:
         }
 
 
-def _counts(node: Node, key: str) -> dict[str, int]:
-    value = node.value.get(key)
-    return {name: count for name, count in value.items() if type(count) is int} if isinstance(value, dict) else {}
-
-
 def _claim_review(folder: Folder) -> dict[str, Any]:
     """What claim_review.json says of these very files. It outlives edits, so it never makes a bundle invalid."""
     node = Folder(Path(folder.root)).json(CLAIM_REVIEW)
@@ -271,8 +267,8 @@ def _claim_review(folder: Folder) -> dict[str, Any]:
     void_reviews = node.value.get("void_reviews")
     return {
         "status": "current",
-        "summary": _counts(node, "summary"),
-        "planted_errors": _counts(node, "planted_errors"),
+        "summary": node.counts("summary"),
+        "planted_errors": node.counts("planted_errors"),
         "void": node.value.get("void") is True,
         "void_reviews": void_reviews if type(void_reviews) is int else 0,
         "finished": node.value.get("finished") is True,

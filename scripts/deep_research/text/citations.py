@@ -10,6 +10,7 @@ from deep_research.text.plain import LINK_TARGET, mask_verbatim
 _MARKER = re.compile(rf"(\[)?[\[【［]\^? ?([A-Z][^\[\]【】［］]{{0,400}})[\]】］](?(1)\])({LINK_TARGET})?")
 _SEPARATOR = re.compile(r"[,;，；、&/\s]+")
 _ID = re.compile(r"[A-Z][A-Z0-9_-]*")
+_USUAL_ID = re.compile(r"S[0-9]+|[A-Z][0-9]{1,2}|[A-Z]9+|[A-Z]+_[0-9]+")
 _RANGE = re.compile(r"([A-Z][A-Z_-]{0,20})([0-9]{1,6})[-–—~]\1?([0-9]{1,6})")
 _PLACE = re.compile(r"[:：]|[,，]? ?(?:pp?\.|§|第|(?:page|line|section|table|figure|para)s? )")
 _FAMILY = re.compile(r"[A-Z]+(?:[_-]|(?=[0-9]))")
@@ -67,15 +68,17 @@ def _ids(inside: str, known: frozenset[str]) -> tuple[str, ...]:
 
 
 def _looks_like_id(word: str, known: frozenset[str]) -> bool:
+    if _USUAL_ID.fullmatch(word):
+        return True
     return bool(_ID.fullmatch(word)) and word not in _LABELS and _family(word) in _families(known)
 
 
 def _family(name: str) -> str:
-    """S1 and S27 are one family, SRC-A and SRC-B another, and bare words a third."""
+    """SRC1 and SRC27 are one family, WEB-A and WEB-B another, and bare words a third."""
     prefix = _FAMILY.match(name)
     return prefix[0] if prefix else ""
 
 
 @lru_cache(maxsize=8)
 def _families(known: frozenset[str]) -> frozenset[str]:
-    return frozenset({"S", *(_family(name) for name in known if _ID.fullmatch(name))})
+    return frozenset(_family(name) for name in known if _ID.fullmatch(name))

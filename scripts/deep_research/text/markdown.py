@@ -91,11 +91,20 @@ class _Scanner:
         self.fence_indent = 0
 
     def run(self) -> list[Block]:
-        for line in self.lines:
+        self.skip_front_matter()
+        for line in self.lines[self.number :]:
             self.number += 1
             self.read(line.expandtabs(4).rstrip())
         self.close_leaf()
         return self.blocks
+
+    def skip_front_matter(self) -> None:
+        """Settings between two `---` lines at the very top, which renderers do not show, count as a comment."""
+        head = [line.rstrip() for line in self.lines[:40]]
+        end = head.index("---", 1) if head[0] == "---" and "---" in head[1:] else 0
+        if end > 1 and ":" in head[1] and all(re.match(r"[a-z_-]+:(?: |$)| |- ", line) for line in head[1:end]):
+            self.number = end + 1
+            self.emit("comment", "\n".join(head[: end + 1]), 1, self.number)
 
     def read(self, line: str) -> None:
         rest, depth = self.enter_containers(line)

@@ -11,6 +11,9 @@ from deep_research.text.sentences import sentence_spans
 
 __all__ = ["Citation", "Statement", "find_citations", "statements", "statements_in"]
 
+# The most citations that a statement takes from its neighbours, which bounds the work on each.
+MAX_LENT = 50
+
 
 class Statement(NamedTuple):
     kind: str  # sentence, heading or cell
@@ -80,6 +83,10 @@ def _joined(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for names in lists for name in names))
 
 
+def _lent(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return _joined(lists)[:MAX_LENT]
+
+
 def _sentences(block: Block, headings: tuple[str, ...], known: frozenset[str]) -> list[Statement]:
     found: list[Statement] = []
     line, position = block.line, 0
@@ -87,7 +94,7 @@ def _sentences(block: Block, headings: tuple[str, ...], known: frozenset[str]) -
         line += block.text.count("\n", position, start)
         position = start
         sentence = _statement("sentence", block.text[start:end], line, block, headings, known)
-        if len(found) or end < len(block.text):
+        if found or end < len(block.text):
             sentence = _without_stray_emphasis(sentence)
         found.append(sentence)
     return found
@@ -109,7 +116,7 @@ def _lend_citations(groups: list[tuple[Block, list[Statement]]]) -> None:
         following = next_in_parent.get(block.parents[-1], ()) if block.parents else ()
         for index in reversed(range(len(group))):
             if group[index].own_citations:
-                following = group[index].own_citations
+                following = group[index].own_citations[:MAX_LENT]
             elif following:
                 group[index] = group[index]._replace(citations=following)
         if following:
@@ -123,15 +130,15 @@ def _cells(rows: list[Block], headings: tuple[str, ...], known: frozenset[str]) 
     for row in grid:
         for index, cell in enumerate(row):
             in_column.setdefault(index, []).append(cell.own_citations)
-    of_column = {index: _joined(lists) for index, lists in in_column.items()}
+    of_column = {index: _lent(lists) for index, lists in in_column.items()}
     found = [cell for cell in grid[0] if cell.raw]
     for row in grid[1:]:
-        of_row = _joined(cell.own_citations for cell in row)
+        of_row = _lent(cell.own_citations for cell in row)
         for index, cell in enumerate(row):
             if not cell.raw:
                 continue
             top = header.get(index)
-            of_header = top.own_citations if top else ()
+            of_header = top.own_citations[:MAX_LENT] if top else ()
             nearest = _joined((of_row, of_header)) if of_row and of_header else of_row or of_header
             found.append(
                 cell._replace(

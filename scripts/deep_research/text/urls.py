@@ -1,6 +1,7 @@
 """When two addresses name the same page, and which site a page belongs to."""
 
 import re
+from functools import lru_cache
 from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -51,6 +52,7 @@ def site_of(url: str) -> str:
     return ".".join(labels[-3:] if is_suffix else labels[-2:]).removeprefix("www.")
 
 
+@lru_cache(maxsize=1024)
 def _split(url: str) -> SplitResult | None:
     try:
         parts = urlsplit(url.strip())
