@@ -13,11 +13,13 @@ from deep_research.research.steps import Step, research_step, writing_step
 from deep_research.research.tasks import Task, list_tasks
 
 if TYPE_CHECKING:
-    from deep_research.gate.receipt import Receipt
+    from deep_research.gate.validate import Receipt
 
 _SHOWN_FAULTS = 8
 _SHOWN_GAPS = 4
 _RULING = '{"conflicts":[{"id":"C1","kind":"version|metric|scope|disagreement|unrelated","why":"..."}]}'
+_UNKNOWN = '{"unknowns":[{"for":"Q1","what":"OPTION ...","checked":["S1"],"measure":"..."}]}'
+_WAIVER = '{"plan":{"why":"...","questions":[{"id":"Q1","independent":false,"kinds":["other"]}]}}'
 
 
 @dataclass
@@ -115,11 +117,7 @@ def _advice(record: Record, gaps: list[Gap]) -> list[str]:
         names = ", ".join(f"{echo['conflict_id']} ({'/'.join(echo['finding_ids'])})" for echo in echoes[:5])
         advice.append(f"Suspected echoes count as one origin until ruled echo or independent: {names}")
     if "empty_cell" in types:
-        advice.append(
-            'A cell that cannot be filled: {"unknowns":[{"for":"Q1","what":"OPTION ...","checked":["S1"],"measure":"..."}]}'
-        )
+        advice.append(f"For a cell that cannot be filled, note: {_UNKNOWN}")
     if types & {"missing_independent", "missing_source_kind"}:
-        advice.append(
-            'A source that does not exist leaves its question open; if it was never needed: {"plan":{"why":"...","questions":[{"id":"Q1","independent":false,"kinds":["other"]}]}}'
-        )
+        advice.append(f"Without such a source the question stays open. If it was never needed, note: {_WAIVER}")
     return advice

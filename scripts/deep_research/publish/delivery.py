@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from deep_research.bundle.store import REPORT, Bundle
 from deep_research.core.settings import Settings
-from deep_research.gate.receipt import Receipt
-from deep_research.gate.validate import validate_bundle
+from deep_research.gate.validate import Receipt, validate_bundle
 from deep_research.research import shelf
 from deep_research.research.report import is_ours, read_draft
 from deep_research.research.set_aside import set_aside

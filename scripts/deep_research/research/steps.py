@@ -80,14 +80,12 @@ def _broad_search(record: Record) -> Step:
     noted = [finding for finding in record["findings"] if finding["round"] == rounds_ended(record)]
     close = '"round":{"type":"main"}}'
     if noted and record["profile"] != "ask":
-        return Step(
-            "note", [f"Add and note what the broad search still lacks, then close it: deep note BUNDLE with {{{close}"]
-        )
+        return Step("note", [f"Add and note what the broad search still lacks, then close it with the note {{{close}"])
     if any(map(is_opened, record["sources"])):
         return Step(
             "note",
             [
-                "Read with `deep find BUNDLE WORDS` and `deep show BUNDLE S1:10-30`; add more with `deep add BUNDLE URL...`.",
+                "Read with `deep find BUNDLE WORDS` and `deep show BUNDLE S1:10-30`; search and `deep add` for more.",
                 f"Then: deep note BUNDLE with {_FINDING},{close}",
             ],
         )
@@ -128,7 +126,8 @@ def _counter_search(record: Record, gaps: list[Gap], due: dict[str, list[str]]) 
     lines = [
         f"Counter-search with up to {count} new searches{_english_too(record)}, in other words and places than before, "
         f"for {'; '.join(aims[check] for check in checks)}.",
-        f"Note what you find, and list in `changed` each question whose answer moved: deep note BUNDLE with {_compact(close)}",
+        "Note what you find, and list in `changed` each question whose answer moved:",
+        f"deep note BUNDLE with {_compact(close)}",
     ]
     return Step("counter_search", lines, _untried(record, [gap for gap in gaps if gap.type == "missing_check"]))
 

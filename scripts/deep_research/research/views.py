@@ -31,7 +31,8 @@ def finding_entry(finding: Finding, grader: Grader, say: Phrases) -> str:
     ]
     if finding.get("key") or finding.get("agrees_with"):
         marks.append(say(f"grade_{grader.of_finding(finding)}"))
-    return f"**{finding['finding_id']}** ({say.listed(marks)}) {as_text(finding.get('summary', ''))}\n{block_quote(finding)}"
+    summary = as_text(finding.get("summary", ""))
+    return f"**{finding['finding_id']}** ({say.listed(marks)}) {summary}\n{block_quote(finding)}"
 
 
 def _outline_view(record: Record, say: Phrases) -> str:
@@ -58,7 +59,7 @@ def _graph_view(graph: Graph, say: Phrases) -> str:
     )
     arrows = [f'  {nodes[k.subject]} -->|"{_label(k.relation)}"| {nodes[k.target]}' for k in central[:_PICTURED_LINKS]]
     listed = [
-        f"- {as_text(graph.names[k.subject])} → {as_text(k.relation)} → {as_text(graph.names[k.target])} [{k.source_id}]"
+        f"- {' → '.join(map(as_text, (graph.names[k.subject], k.relation, graph.names[k.target])))} [{k.source_id}]"
         for k in graph.links
     ]
     return "\n".join([f"# {say('graph')}", "", "```mermaid", "graph LR", *arrows, "```", "", *listed]) + "\n"

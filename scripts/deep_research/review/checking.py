@@ -2,8 +2,7 @@
 
 from deep_research.bundle.store import Bundle
 from deep_research.core.errors import InputError
-from deep_research.gate.receipt import Receipt
-from deep_research.gate.validate import validate_bundle, write_receipt
+from deep_research.gate.validate import Receipt, validate_bundle, write_receipt
 from deep_research.research.report import is_ours, settle
 from deep_research.research.shelf import is_writable
 from deep_research.research.views import write_views

@@ -82,7 +82,7 @@ def _frame(file: str) -> dict[str, Any]:
 
 def _offer(earlier: list[shelf.Shelved]) -> str:
     lines = [
-        "Earlier research covers this topic. `deep next BUNDLE` carries one on; `deep new --from BUNDLE` fills its gaps:"
+        "Earlier research on this topic. `deep next BUNDLE` carries one on; `deep new --from BUNDLE` fills its gaps:"
     ]
     for entry in earlier:
         status = entry.record.get("research_status", "unknown")

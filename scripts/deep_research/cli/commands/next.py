@@ -117,7 +117,8 @@ def _tried(record: Record) -> Iterator[str]:
 def _task_line(task: Task) -> str:
     again = f"deep task {task.role} BUNDLE {task.subject}".rstrip()
     if not task.is_overdue():
-        return f"Task {task.task_id} is {'partly handed in' if task.status == 'partial' else 'out'}; it has {task.minutes} minutes."
+        state = "partly handed in" if task.status == "partial" else "out"
+        return f"Task {task.task_id} is {state}; it has {task.minutes} minutes."
     if task.status == "partial":
         return f"Task {task.task_id} is late but has handed in part, which is kept. Extend it: {again}"
     return f"Task {task.task_id} is late and silent. Do it yourself: BUNDLE/work/tasks/{task.task_id}.md"

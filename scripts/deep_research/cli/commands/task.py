@@ -35,7 +35,5 @@ def run(args: argparse.Namespace) -> int:
         own = "" if number < spare else " (over the cap on subagents: do it yourself)"
         print(f"{task.task_id}, {task.minutes} min{own}: {task_path(bundle.folder, task.task_id)}")
     who = "a fresh subagent that has not seen this work" if args.role == "reviewer" else "a subagent (or yourself)"
-    print(
-        f'For each, tell {who}: "Read PATH and do what it says." If it replies with JSON, pass that to `deep handin BUNDLE ID`.'
-    )
+    print(f'For each, tell {who}: "Read PATH and do what it says." A JSON reply goes to `deep handin BUNDLE ID`.')
     return 0

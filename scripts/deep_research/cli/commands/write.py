@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     with bundle.edit() as record:
         require_ours(bundle, record)
         take_up(record)
-        problems = patch_report(bundle, record, handed) if args.patch else []
+        problems = patch_report(bundle, record, handed) if isinstance(handed, dict) else []
         headings = [] if args.patch else write_sections(bundle, record, handed)
     print(
         f"Patched {len(handed) - len(problems)} of {len(handed)}." if args.patch else f"Saved {len(headings)} sections."

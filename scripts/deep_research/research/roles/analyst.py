@@ -17,11 +17,12 @@ from deep_research.research.tasks import Outcome, Task, open_task
 CONFLICT_LENS = "conflicts"
 _CONFLICT_METHOD = """## Your lens: conflicts
 
-Read both sides of each pair in its source (`deep show BUNDLE S1:10-20`) and rule on it: `version`, `metric` or `scope`
-when they measure different things, `disagreement` when they truly differ, `unrelated` for a false alarm; for a suspected
-echo, `echo` or `independent`. Raise any other clash with `between`. Reply in this form:
+Read both sides of each pair in its source (`deep show BUNDLE S1:10-20`) and rule on it: `version`, `metric` or
+`scope` when they measure different things, `disagreement` when they truly differ, `unrelated` for a false alarm;
+for a suspected echo, `echo` or `independent`. Raise any other clash with `between`. Reply in this form:
 
-`{"conflicts": [{"id": "C1", "kind": "version", "why": "..."}, {"between": ["F2", "F7"], "kind": "disagreement", "why": "..."}], "done": true}`
+    {"conflicts": [{"id": "C1", "kind": "version", "why": "..."},
+                   {"between": ["F2", "F7"], "kind": "disagreement", "why": "..."}], "done": true}
 """
 
 

@@ -14,9 +14,9 @@ from deep_research.research.tasks import Outcome, Task, list_tasks, open_task
 from deep_research.text.material import fenced
 
 _IMPROVEMENTS_READ = 10
-_PAPER = """This is a paper. Cover its method, key formulas (as TeX), results, limits and lineage. Give each result its own
-finding with `"result": {"method": "...", "benchmark": "...", "value": "92.4", "model_size": "7B"}`, and put the work
-that it builds on in `"lineage": ["..."]`."""
+_PAPER = """This is a paper. Cover its method, key formulas (as TeX), results, limits and lineage. Give each result
+its own finding with `"result": {"method": "...", "benchmark": "...", "value": "92.4", "model_size": "7B"}`, and put
+the work that it builds on in `"lineage": ["..."]`."""
 
 
 def prepare(bundle: Bundle, subject: str) -> list[Task]:

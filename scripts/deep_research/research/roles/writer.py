@@ -68,7 +68,7 @@ def _title(record: Record, question_id: str) -> str:
 def _material(record: Record, draft: Draft, question_id: str) -> str:
     pieces = [
         brief(record),
-        f"## Your section\n\nHead it `## {question_id}: {_title(record, question_id)}`. The report is a {record['frame']['shape']}.",
+        f"## Your section\n\nHead it `## {question_id}: {_title(record, question_id)}`.",
         f"## Written so far\n\n{recap(record, draft) or 'Nothing.'}",
         evidence(record, findings_by_question(record)[question_id]),
     ]
