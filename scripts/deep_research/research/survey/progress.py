@@ -1,0 +1,89 @@
+"""What a survey still lacks, each with the command that mends it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from deep_research.bundle.record import Record, Source, is_opened
+from deep_research.bundle.store import Bundle
+from deep_research.core.settings import load_settings
+from deep_research.research.budget import searches_left, tried_queries
+from deep_research.research.survey.state import (
+    checks_of,
+    is_milestone,
+    lens_of,
+    papers_of,
+    survey_of,
+    unsorted_papers,
+)
+from deep_research.research.tasks import list_tasks
+
+__all__ = ["is_milestone", "papers_to_read", "survey_gaps"]
+
+IMPROVEMENTS_READ = 10
+_FINDINGS_OF_A_READING = 3
+_LISTED = 12
+Gap = tuple[str, str]
+
+
+def survey_gaps(bundle: Bundle, record: Record) -> list[Gap]:
+    """In working order. None can hold the survey up for ever: a failed service or a spent budget closes it."""
+    profile = load_settings()["profiles"].get(record["profile"], {})
+    gaps = [*_role_gaps(record), *_search_gaps(record, int(profile.get("min_queries", 0)))]
+    papers, lenses = papers_of(record), profile.get("lenses", [])
+    for kind in ("authority", "code"):
+        unchecked = [paper for paper in papers if paper["source_id"] not in checks_of(record, kind)]
+        if unchecked and kind in lenses:
+            gaps.append((f"the {kind} check has not seen {_ids(unchecked)}", f"deep papers {kind} BUNDLE"))
+    if unread := papers_to_read(bundle, record):
+        gaps.append((f"papers that need a reader: {_ids(unread)}", "deep task reader BUNDLE"))
+    milestones = {paper["source_id"] for paper in papers if is_milestone(paper)}
+    due = [name for name in lenses if not (lens := lens_of(record, name)) or milestones - set(lens["milestones"])]
+    if papers and due and not gaps:
+        gaps.append((f"lenses to run: {', '.join(due)}", f"deep task analyst BUNDLE {','.join(due)}"))
+    return gaps
+
+
+def papers_to_read(bundle: Bundle, record: Record) -> list[Source]:
+    """Those still unread of every milestone and of the most cited improvements."""
+    checks = checks_of(record, "authority")
+    sound = [
+        paper
+        for paper in papers_of(record)
+        if is_opened(paper) and checks.get(paper["source_id"], {}).get("standing") not in ("retracted", "withdrawn")
+    ]
+    improvements = [paper for paper in sound if paper["paper_role"] == "improvement"]
+    improvements.sort(key=lambda paper: -(checks.get(paper["source_id"], {}).get("citations") or 0))
+    read = {task.subject for task in list_tasks(bundle.folder) if task.role == "reader" and task.status == "done"}
+    # The main agent may have read a paper itself, and a gap-fill run inherits findings but no tasks.
+    noted = Counter(finding["source_id"] for finding in record.get("findings", []))
+    detailed = {f["source_id"] for f in record.get("findings", []) if "result" in f or "lineage" in f}
+    read |= {name for name in detailed if noted[name] >= _FINDINGS_OF_A_READING}
+    wanted = [*filter(is_milestone, sound), *improvements[:IMPROVEMENTS_READ]]
+    return [paper for paper in wanted if paper["source_id"] not in read]
+
+
+def _role_gaps(record: Record) -> Iterator[Gap]:
+    if unsorted := unsorted_papers(record):
+        how = f'deep note BUNDLE with {{"sources": {{"{unsorted[0]["source_id"]}": "milestone"}}}}'
+        yield f"papers without a role: {_ids(unsorted)}", f"{how} (or improvement, application; other if off topic)"
+
+
+def _search_gaps(record: Record, least: int) -> Iterator[Gap]:
+    left = searches_left(record, for_counter=False)
+    if not left:
+        return
+    tried, failed = tried_queries(record), survey_of(record).get("failed_lookups", {})
+    facets = {query.get("facet") for query in tried} | {lookup["facet"] for lookup in failed.values()}
+    named = [paper for paper in papers_of(record) if {"arxiv_id", "doi"} & paper.get("details", {}).keys()]
+    if named and "citation" not in facets:
+        name = named[0]["source_id"]
+        yield "no citation chain was followed", f"deep papers citations BUNDLE {name} (and `references`)"
+    if named and "author" not in facets:
+        yield "no author was followed", 'deep papers author BUNDLE "NAME OF A MILESTONE\'S AUTHOR"'
+    if short := min(left, max(0, least - len(tried) - len(failed))):
+        yield f"{short} more query groups by method, author or citation", 'deep papers search BUNDLE "WORDS" "WORDS"'
+
+
+def _ids(sources: Sequence[Source]) -> str:
+    rest = f" and {len(sources) - _LISTED} more" if len(sources) > _LISTED else ""
+    return ",".join(source["source_id"] for source in sources[:_LISTED]) + rest
