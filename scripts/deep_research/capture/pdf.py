@@ -1,7 +1,6 @@
 """A PDF as a snapshot: page by page, with headings, tables, and words made whole. It runs in a child process."""
 
 import re
-from collections import Counter
 from contextlib import closing
 
 import pypdfium2
@@ -11,6 +10,7 @@ from deep_research.capture.limits import HAND_IN_TRANSCRIPT, Unreadable
 from deep_research.capture.lines import short_lines
 from deep_research.capture.pdf_blocks import BULLETS, Block, page_blocks
 from deep_research.capture.pdf_columns import reading_order
+from deep_research.capture.pdf_flow import body_size, reflow
 from deep_research.capture.pdf_lines import read_lines
 from deep_research.text.plain import letters_and_digits
 
@@ -19,6 +19,8 @@ _STAMP_CHARACTERS = 60  # a scanned page may carry a page number or a scanner's 
 _UNMAPPED = re.compile("[\ufffd\ue000-\uf8ff]")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LINE_BREAK = re.compile(r"(?<![^\W_])(?P<head>[^\W_]+)-\n(?=(?P<tail>[^\W_]+))|\n")
+_BROKEN_WORD = re.compile(r"(?<![^\W_])[^\W_]+-\n[^\W_]+")
+_ENDING = re.compile(r"\w{1,4}|(?:[aeiu]?(?:tion|ment|ness|ble|bilit|ti[ev]|nce|cal|ship|less|ful)|i[sz][aei]|ing)\w*")
 _SECTION = re.compile(
     r"(?:[0-9]{1,2}|[A-Z])(?:\.[0-9]{1,2})*\.? +[A-Z\u4e00-\u9fff]|[一二三四五六七八九十]+、|(?:Abstract|References)$"
 )
@@ -38,10 +40,13 @@ def convert_pdf(data: bytes) -> Document:
     unread = [number for number, blocks in enumerate(pages, 1) if blocks is None]
     if not any(pages):
         raise Unreadable(f"The PDF has no text that can be read: it is a scan or a picture. {HAND_IN_TRANSCRIPT}")
-    writer = _Writer([block for blocks in pages for block in blocks or ()])
+    readable = [blocks or [] for blocks in pages]
+    size = body_size(readable)
+    reflow(readable, size)
+    writer = _Writer(readable, size)
     document = Document(
-        text="\n".join(writer.page(number, blocks or []) for number, blocks in enumerate(pages, 1)),
-        title=writer.title(pdf.get_metadata_value("Title"), next(filter(None, pages))),
+        text="\n".join(writer.page(number, blocks) for number, blocks in enumerate(readable, 1)),
+        title=writer.title(pdf.get_metadata_value("Title"), next(filter(None, readable))),
         details={"pages": str(len(pages))},
     )
     if author := pdf.get_metadata_value("Author").strip():
@@ -80,24 +85,24 @@ def _is_scan(page: pypdfium2.PdfPage) -> bool:
 class _Writer:
     """Knows the whole document's words and its usual type size."""
 
-    def __init__(self, blocks: list[Block]) -> None:
+    def __init__(self, pages: list[list[Block]], size: float) -> None:
+        self._body_size = size
         self._words: set[str] = set()
-        sizes: Counter[float] = Counter()
-        for block in blocks:
-            unbroken = _LINE_BREAK.sub(lambda match: "0" if match["head"] else " ", block.text.lower())
-            self._words.update(_WORD.findall(re.sub(r"0[^\W\d_]+", " ", unbroken)))
-            sizes[round(block.size, 1)] += len(block.text)
-        self._body_size = sizes.most_common(1)[0][0]
+        for block in (block for blocks in pages for block in blocks):
+            self._words.update(_WORD.findall(_BROKEN_WORD.sub(" ", block.text.lower())))
 
     def page(self, number: int, blocks: list[Block]) -> str:
-        return "\n\n".join([f"## Page {number}", *(self._block(block, number) for block in blocks)]) + "\n"
+        texts = (self._block(block, number) for block in blocks if re.search(r"\w", block.text))
+        return "\n\n".join([f"## Page {number}", *texts]) + "\n"
 
     def title(self, declared: str, blocks: list[Block]) -> str:
         declared = "" if _NOT_A_TITLE.search(declared.strip()) else declared.strip()
-        named = [block for block in blocks if not block.is_table and 3 < len(block.text) < 250]
-        largest = max((block for block in named if "arXiv:" not in block.text), key=lambda b: b.size, default=None)
+        named = [block for block in blocks if not (block.is_table or block.aside) and 3 < len(block.text) < 250]
+        named = [block for block in named if block.size >= 1.25 * self._body_size]
+        # A logo or a chart's label may be larger than the title, but it is shorter.
+        largest = max(named, key=lambda block: block.size**2 * min(len(block.text.encode()), 30), default=None)
         on_the_page = letters_and_digits(declared) in letters_and_digits("".join(block.text for block in blocks))
-        if (declared and on_the_page) or not largest or largest.size < 1.25 * self._body_size:
+        if (declared and on_the_page) or not largest:
             return declared
         return self._joined(largest.text)
 
@@ -105,6 +110,8 @@ class _Writer:
         if block.is_table:
             return block.text
         text = self._joined(block.text)
+        if block.aside:
+            return text
         stands_out = block.size > 1.15 * self._body_size or (block.bold and _SECTION.match(text))
         if stands_out and len(text) < 120 and not text.endswith((".", ",", "。")) and re.search(r"[^\W\d]{2}", text):
             return f"### {text} (page {page})"  # a passage is shown with its nearest heading only
@@ -119,12 +126,12 @@ class _Writer:
         if not match["head"]:
             before, after = match.string[match.start() - 1], match.string[match.end() : match.end() + 1]
             is_chinese = all("\u2e80" <= side < "\uac00" or side >= "\uff00" for side in (before, after))
-            attached = before in "-–/" and match.string[max(0, match.start() - 2)] != " "
+            attached = (before in "-–/" and match.string[max(0, match.start() - 2)] != " ") or before + after == ":/"
             return "" if is_chinese or attached else " "
         head, tail = match["head"], match["tail"]
         if f"{head}{tail}".lower() in self._words:
             return head
         is_compound = f"{head}-{tail}".lower() in self._words or not (head[-1].islower() and tail[0].islower())
-        both_words = min(len(head), len(tail)) > 3 and {head.lower(), tail.lower()} <= self._words
+        both_words = len(head) > 3 and head.lower() in self._words and not _ENDING.fullmatch(tail)
         follows_hyphen = match.string[max(0, match.start() - 1)] == "-" and head.lower() in self._words
         return f"{head}-" if is_compound or both_words or follows_hyphen else head

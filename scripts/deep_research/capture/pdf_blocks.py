@@ -1,7 +1,7 @@
 """The lines of a PDF page, in reading order, as paragraphs and tables."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
@@ -9,23 +9,48 @@ from deep_research.capture.pdf_lines import Cell, Line
 from deep_research.capture.tables import markdown_table
 
 BULLETS = "•●○◦▪■‣⁃\uf0b7\uf0a7\uf0d8\uf06c"
+CAPTION = re.compile(r"(?:Table|TABLE|Figure|Fig\.|表|图) ?[A-Z]?[0-9IVX]+(?:[-.][0-9]+)?(?:[:：.] | (?![a-z])|：)")
+NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*∗†‡§]")
+SENTENCE_END = tuple(".!?:。！？：")
 _MARKER = re.compile(rf"[{BULLETS}*–-]|\(?(?:\d{{1,2}}|[a-z]|[ivx]+)[.)]|\[\d{{1,3}}\]")
-_ITEM = re.compile(rf"[{BULLETS}]|\[\d{{1,3}}\] [A-Z]")
-_SENTENCE_END = tuple(".!?:。！？：")
+_SECTION_NUMBER = re.compile(r"(?:[0-9]{1,2}|[A-Z])(?:\.[0-9]{1,2})*\.?")
+_ITEM = re.compile(rf"[{BULLETS}]|\[\d{{1,3}}\] [A-Z]|\d{{1,2}}\. [A-Z]|[⁰¹²³⁴-⁹†‡]")
+_PAGE_NUMBER = re.compile(r"(?:Page |第 ?|[-–—] ?)?[0-9]{1,4}(?: ?(?:/|of) ?[0-9]{1,4}| ?页| ?[-–—])?")
 
 
 @dataclass
 class Block:
     text: str  # a paragraph keeps its line breaks, until the whole document says which hyphens are real
     size: float
+    top: float = 0
+    bottom: float = 0
     bold: bool = False
     is_table: bool = False
+    aside: bool = False  # a page number, or text in the margin
 
 
 def page_blocks(lines: list[Line]) -> list[Block]:
-    for line in lines:
-        if len(line.cells) > 1 and _MARKER.fullmatch(line.cells[0].text) and len(line.cells) == 2:
-            line.cells = [Cell(line.left, line.right, line.text)]
+    """`lines` start with those that run in the page's main direction."""
+    if not lines:
+        return []
+    upright = [line for line in lines if line.turns == lines[0].turns]
+    edges = [pick(upright, key=lambda line: line.baseline) for pick in (min, max)]
+    numbers = [line for line in upright if line in edges and _PAGE_NUMBER.fullmatch(line.text)]
+    asides = _paragraphs([line for line in lines if line.turns != lines[0].turns]) + _paragraphs(numbers)
+    body = [line for line in upright if line not in numbers]
+    for line in body:
+        _join_marker(line)
+    return _tables_and_paragraphs(body) + [replace(block, aside=True) for block in asides]
+
+
+def _join_marker(line: Line) -> None:
+    """The gap after a bullet or a heading's number does not make a table."""
+    first = line.cells[0].text
+    if len(line.cells) == 2 and (_MARKER.fullmatch(first) or (line.bold and _SECTION_NUMBER.fullmatch(first))):
+        line.cells = [Cell(line.left, line.right, line.text)]
+
+
+def _tables_and_paragraphs(lines: list[Line]) -> list[Block]:
     blocks: list[Block] = []
     prose: list[Line] = []
     position = 0
@@ -56,7 +81,7 @@ def _rows_from(lines: list[Line], start: int) -> list[Line]:
 
 def _stacked(lines: list[Line]) -> bool:
     width = lines[-1].right - lines[-1].left
-    return all(line.right - line.left < 0.5 * width for line in lines[1:-1]) and all(
+    return all(line.right - line.left < 0.5 * width and not CAPTION.match(line.text) for line in lines[1:-1]) and all(
         -1.5 * above.size < above.baseline - below.baseline < 3.5 * above.size and below.left < above.right
         for above, below in pairwise(lines)
     )
@@ -64,7 +89,7 @@ def _stacked(lines: list[Line]) -> bool:
 
 def _table(rows: list[Line]) -> str:
     """Empty when the gaps do not line up, as in loosely justified text."""
-    if len(rows) < 2:
+    if len(rows) < 2 or (len(rows) == 2 and any(cell.text.endswith((".", "-")) for row in rows for cell in row.cells)):
         return ""
     columns = _columns(rows)
     grid = [[""] * len(columns) for _ in rows]
@@ -106,7 +131,13 @@ def _paragraphs(lines: list[Line]) -> list[Block]:
         else:
             groups.append([line])
     return [
-        Block("\n".join(line.text for line in group), group[0].size, all(line.bold for line in group))
+        Block(
+            "\n".join(line.text for line in group),
+            group[0].size,
+            top=group[0].baseline,
+            bottom=group[-1].baseline,
+            bold=all(line.bold for line in group),
+        )
         for group in groups
     ]
 
@@ -114,15 +145,16 @@ def _paragraphs(lines: list[Line]) -> list[Block]:
 def _runs_on(above: Line, line: Line, nearby: list[Line], leading: float) -> bool:
     if abs(above.size - line.size) > 0.08 * above.size or above.turns != line.turns or _ITEM.match(line.text):
         return False
-    ended = above.text.endswith(_SENTENCE_END)
+    ended = above.text.endswith(SENTENCE_END)
     step = (above.baseline - line.baseline) / above.size
-    if step < 0.5:  # the top of the next column
-        return not ended and (line.text[0].islower() or line.text[0] >= "\u4e00") and len(above.text) > 12
-    if step > 1.25 * leading or (above.bold != line.bold and (above.bold or ended) and not line.text[0].islower()):
+    changes_weight = above.bold != line.bold and (above.bold or ended) and not line.text[0].islower()
+    if not 0.5 < step < 1.25 * leading or changes_weight:
         return False
-    margin = max(other.right for other in nearby if other.left < above.right)
+    margin = max(other.right for other in nearby if other is above or abs(other.left - above.left) < 3 * line.size)
     first_word = (line.right - line.left) * len(line.text.split(" ")[0][:20]) / len(line.text)
     room = margin - above.right - (line.size if line.text[0] >= "\u2e80" else first_word)
+    if not ended and line.text[0].islower() and len(above.text) > 25:
+        return True
     if room > (1 if ended else 4) * line.size and not above.text.endswith("-"):
         is_centred = abs(above.left + above.right - line.left - line.right) < line.size
         return is_centred and not ended and abs(above.left - line.left) > line.size
