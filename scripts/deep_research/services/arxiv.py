@@ -22,6 +22,14 @@ _WITHDRAWN = re.compile(
 )
 
 
+class StatusError(FetchError):
+    """The service answered, and not with papers."""
+
+    def __init__(self, service: str, status: int) -> None:
+        super().__init__(f"{service} answered HTTP {status}. Try again later.")
+        self.status = status
+
+
 @dataclass
 class Paper:
     id: str  # without the version
@@ -129,7 +137,7 @@ def _page(client: Client, params: dict[str, Any]) -> Feed:
     if response.status == 400 and b"/api/errors" in response.body:
         parse_feed(response.body)  # raises with arXiv's own reason
     if response.status != 200:
-        raise FetchError(f"arXiv answered HTTP {response.status}. Try again later.")
+        raise StatusError("arXiv", response.status)
     return parse_feed(response.body)
 
 

@@ -1,0 +1,47 @@
+"""Like or dislike papers, by their numbers in the latest digest or by arXiv id.
+
+    deep feedback --like 2 5 --dislike 7
+    deep feedback "more like 2 and 5, less like 7"
+
+Ranking follows from the first vote on. `deep keywords` shows what was learned, and undoes it.
+"""
+
+import argparse
+import re
+import unicodedata
+
+from deep_research.core.errors import InputError
+from deep_research.core.settings import load_settings
+from deep_research.research.phrases import one_line
+from deep_research.track.feedback import give_feedback
+from deep_research.track.keywords import describe_edit
+from deep_research.track.remarks import parse_remark
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("remark", metavar="REMARK", nargs="*", help="the user's words, in English or Chinese")
+    for option, wish in (("--like", "more"), ("--dislike", "less")):
+        parser.add_argument(option, metavar="PAPER", nargs="+", action="extend", help=f"{wish} like these")
+    parser.add_argument("--digest", metavar="NAME", default="", help="the digest that the numbers refer to")
+
+
+def run(args: argparse.Namespace) -> int:
+    ballots, change = give_feedback(_votes(args), args.digest, load_settings())
+    for ballot in ballots:
+        verb, title = "Liked" if ballot.vote > 0 else "Disliked", one_line(ballot.paper.title, 90)
+        print(f"{verb} {ballot.name}: {title} ({ballot.direction.name})")
+    for edit in change.edits:
+        print(f"  {describe_edit(edit)}")
+    print(f"To take it back: deep keywords undo {change.number}" if change.number else "That was recorded already.")
+    return 0
+
+
+def _votes(args: argparse.Namespace) -> dict[str, int]:
+    votes = parse_remark(" ".join(args.remark)) if args.remark else {}
+    for words, vote in ((args.like, 1), (args.dislike, -1)):
+        for name in re.findall(r"[^\s,、;]+", unicodedata.normalize("NFKC", " ".join(words or []))):
+            if votes.setdefault(name.lstrip("#"), vote) != vote:
+                raise InputError(f"Paper {name[:40]} is both liked and disliked. Name it once.")
+    if not votes:
+        raise InputError("Name the papers, as in: deep feedback --like 2 5 --dislike 7")
+    return votes

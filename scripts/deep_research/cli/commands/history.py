@@ -1,0 +1,86 @@
+"""List the digests and their versions, or show what changed between two.
+
+deep history
+deep history 2026-W20-all-v2                    against the version, or else the digest, before it
+deep history 2026-W20-all-v1 2026-W21-all-v1
+"""
+
+import argparse
+import json
+from typing import Any
+
+from deep_research.research.phrases import one_line
+from deep_research.track import history
+from deep_research.track.store import open_store
+
+SHOWN = 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", metavar="DIGEST", nargs="?", help="a digest's name or folder")
+    parser.add_argument("second", metavar="LATER", nargs="?", help="the digest to compare it with")
+    parser.add_argument("--json", action="store_true", help="print everything, as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    with open_store() as store:
+        known = history.digests(store)
+    if args.first is None:
+        rows = [_row(digest) for digest in reversed(known)]
+        print(json.dumps(rows, ensure_ascii=False) if args.json else "\n".join(_listing(rows)))
+        return 0
+    first = history.find_digest(known, args.first)
+    pair = (
+        (first, history.find_digest(known, args.second))
+        if args.second
+        else (history.version_before(known, first), first)
+    )
+    changes = history.compare(*pair)
+    print(json.dumps(changes, ensure_ascii=False) if args.json else "\n".join(_differences(changes)))
+    return 0
+
+
+def _row(digest: history.Digest) -> dict[str, Any]:
+    scan = digest.scan
+    return {
+        "name": digest.name,
+        "version": digest.version,
+        "since": scan["since"],
+        "until": scan["until"],
+        "papers": scan["total"],
+        "sources": scan["sources"],
+        "created_at": digest.created_at,
+        "delivered": bool(digest.delivered_at),
+        "bundle": str(digest.folder),
+    }
+
+
+def _listing(rows: list[dict[str, Any]]) -> list[str]:
+    lines = []
+    for row in rows[:SHOWN]:
+        trouble = [f"{s['name']} {s['status']}" for s in row["sources"] if s["status"] in ("partial", "failed")]
+        facts = [f"papers: {row['papers']}", *trouble, *["not delivered"] * (not row["delivered"])]
+        lines.append(f"{row['name']}  {row['since']} to {row['until']}  {', '.join(facts)}  {row['bundle']}")
+    return _capped(lines, len(rows)) or ["No digests yet. Make one with `deep scan`."]
+
+
+def _differences(changes: dict[str, Any]) -> list[str]:
+    lines = []
+    for key, heading in (
+        ("added", "Added"),
+        ("absent", f"Only in {changes['from']}"),
+        ("priority_changed", "Reranked"),
+    ):
+        papers = [
+            f"  {p['was'] + ' -> ' if 'was' in p else ''}{p['priority']} {one_line(p['title'], 100)} ({p['id']})"
+            for p in changes[key][:SHOWN]
+        ]
+        lines += [f"{heading}: {len(changes[key])}", *_capped(papers, len(changes[key]))] if papers else []
+    lines += [f"Source {s['name']}: {s['was']} -> {s['status']}" for s in changes["sources_changed"]]
+    if changes["sections_changed"]:
+        lines.append(f"Sections that differ: {'; '.join(changes['sections_changed'])}")
+    return [f"From {changes['from']} to {changes['to']}:", *(lines or ["No difference."])]
+
+
+def _capped(lines: list[str], total: int) -> list[str]:
+    return lines + [f"  and {total - SHOWN} more: add --json"] * (total > SHOWN)

@@ -1,0 +1,123 @@
+"""Scoring papers for a topic: half for its keywords, half for likeness to its best and its liked papers."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from heapq import nlargest
+
+from deep_research.text.terms import terms
+from deep_research.track.matching import mentions, occurrences
+from deep_research.track.papers import TrackedPaper
+from deep_research.track.similarity import Corpus, unit
+
+PRIORITY_FLOORS = {"P0": 0.8, "P1": 0.6, "P2": 0.4, "P3": 0.0}
+TITLE_MENTIONS = 2  # a keyword in the title counts as this many in the abstract
+SCATTERED_MENTIONS = 0.2  # all of a keyword's words, but not side by side
+HALF_SCORE_MENTIONS = 2
+SEED_PAPERS = 30  # the best keyword matches stand in for likes
+HALF_TRUST_VOTES = 2  # with this many likes, they count as much as the seeds
+LIKENESS_GAIN = 1.5  # a paper as close as the seeds gets nine tenths of the half for likeness
+# A dislike moves less: it is seldom the keyword's fault.
+WEIGHT_STEPS = {1: 0.5, 0: 0.0, -1: -0.15}
+MIN_WEIGHT, MAX_WEIGHT = 0.25, 5.0
+UPVOTE_BONUS, FULL_BONUS_UPVOTES, CODE_BONUS = 0.06, 100, 0.02
+
+
+@dataclass
+class Topic:
+    keywords: Mapping[str, float]  # only the ratios of the weights matter
+    liked: Mapping[str, float] = field(default_factory=dict)  # by id, 1 for a fresh vote and less as it ages
+    disliked: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Rating:
+    score: float  # 0 to 1
+    in_title: list[str]
+    in_abstract: list[str]  # and not in the title
+    feedback: int  # 1 when it is close to the liked papers, -1 to the disliked, else 0
+
+
+def rate(corpus: Corpus, topic: Topic) -> list[Rating]:
+    """A rating for each paper of the corpus, in its order. Votes count for papers that the corpus holds."""
+    ratings = _keyword_ratings(corpus, topic.keywords)
+    liked, disliked = _positions(corpus, topic.liked), _positions(corpus, topic.disliked)
+    matches = (at for at, rating in enumerate(ratings) if rating.score and at not in disliked)
+    seeds = {at: ratings[at].score for at in nlargest(SEED_PAPERS, matches, key=lambda at: ratings[at].score)}
+    by_seeds, by_likes = corpus.profile(seeds, list(topic.keywords)), corpus.profile(liked)
+    trust = _trust(liked)
+    wanted = unit(
+        {term: (1 - trust) * by_seeds.get(term, 0) + trust * by_likes.get(term, 0) for term in by_seeds | by_likes}
+    )
+    # A disliked paper shares the topic's own words; only what sets it apart may count against others.
+    unwanted = {term: max(0, value - wanted.get(term, 0)) for term, value in corpus.profile(disliked).items()}
+    closeness, aversion, to_liked = (corpus.likeness(profile) for profile in (wanted, unwanted, by_likes))
+    # A voted paper is its own best match, so it would be an unfair yardstick.
+    unvoted = [at for at in range(len(ratings)) if at not in liked and at not in disliked]
+    close, close_to_liked = (_yardstick([values[at] for at in unvoted], len(seeds)) for values in (closeness, to_liked))
+    for at, rating in enumerate(ratings):
+        penalty = min(1, _trust(disliked) * aversion[at] / close)
+        rating.score = (rating.score + math.tanh(LIKENESS_GAIN * closeness[at] / close)) / 2 * (1 - penalty)
+        rating.feedback = -1 if penalty > 0.2 else int(to_liked[at] > 0.8 * close_to_liked)
+    return ratings
+
+
+def _yardstick(values: list[float], seeds: int) -> float:
+    """The likeness of a paper that is plainly on topic."""
+    best = nlargest(max(1, seeds), values)
+    return sum(best) / len(best) if any(best) else 1
+
+
+def weights_after_vote(
+    weights: Mapping[str, float], paper: TrackedPaper, vote: int, earlier: int = 0
+) -> dict[str, float]:
+    """The keywords that the paper mentions gain from a like (1) and lose from a dislike (-1)."""
+    step = WEIGHT_STEPS[vote] - WEIGHT_STEPS[earlier]
+    moved = {word: weight + step * mentions(paper, word) for word, weight in weights.items()}
+    # At the ceiling the others give way, so that the ratios can still move.
+    scale = min(1, MAX_WEIGHT / max([*moved.values(), MIN_WEIGHT]))
+    return {word: max(min(MIN_WEIGHT, weights[word]), weight * scale) for word, weight in moved.items()}
+
+
+def weights_from_votes(keywords: Iterable[str], votes: Iterable[tuple[TrackedPaper, int]]) -> dict[str, float]:
+    weights = dict.fromkeys(keywords, 1.0)
+    for paper, vote in votes:
+        weights = weights_after_vote(weights, paper, vote)
+    return weights
+
+
+def with_reception(score: float, paper: TrackedPaper) -> float:
+    """Upvotes and code break ties. They cannot lift a paper by more than one priority."""
+    fame = min(1, math.log1p(paper.upvotes) / math.log1p(FULL_BONUS_UPVOTES))
+    return min(1, score + UPVOTE_BONUS * fame + CODE_BONUS * bool(paper.code_url))
+
+
+def priority_of(score: float) -> str:
+    return next(name for name, floor in PRIORITY_FLOORS.items() if score >= floor)
+
+
+def _keyword_ratings(corpus: Corpus, keywords: Mapping[str, float]) -> list[Rating]:
+    ratings = [Rating(0, [], [], 0) for _ in corpus.papers]
+    heaviest = max(keywords.values(), default=0) or 1
+    for keyword, weight in keywords.items():
+        words = set(terms(keyword))
+        for paper, paper_terms, rating in zip(corpus.papers, corpus.terms, ratings, strict=True):
+            in_title = occurrences(keyword, paper.folded_title)
+            count: float = TITLE_MENTIONS * in_title + occurrences(keyword, paper.folded_abstract)
+            if count:
+                (rating.in_title if in_title else rating.in_abstract).append(keyword)
+            elif words and all(word in paper_terms for word in words):
+                count = SCATTERED_MENTIONS
+            rating.score += count * weight / heaviest
+    for rating in ratings:
+        rating.score /= rating.score + HALF_SCORE_MENTIONS
+    return ratings
+
+
+def _positions(corpus: Corpus, votes: Mapping[str, float]) -> dict[int, float]:
+    return {at: votes[paper.id] for at, paper in enumerate(corpus.papers) if paper.id in votes}
+
+
+def _trust(votes: Mapping[int, float]) -> float:
+    total = sum(votes.values())
+    return total / (total + HALF_TRUST_VOTES)

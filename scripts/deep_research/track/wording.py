@@ -1,0 +1,32 @@
+"""A digest's sentences, in its language. They are kept in templates/digest-words.LANGUAGE.json."""
+
+from collections.abc import Collection, Iterable
+from datetime import date
+
+from deep_research.core.jsonio import read_json
+from deep_research.core.places import skill_root
+from deep_research.track.period import runs_of
+from deep_research.track.ranking import Rating
+
+
+class Wording:
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._words: dict[str, str] = read_json(skill_root() / "templates" / f"digest-words.{language}.json")
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        return self._words[key].format(**values)
+
+    def terms(self, terms: Iterable[str], learned: Collection[str] = ()) -> str:
+        return self("comma").join(self("learned", term=term) if term in learned else term for term in terms)
+
+    def days(self, days: Iterable[date]) -> str:
+        runs = (f"`{a}`" if a == b else self("span", since=f"`{a}`", until=f"`{b}`") for a, b in runs_of(days))
+        return self("comma").join(runs)
+
+    def why(self, rating: Rating, learned: Collection[str] = ()) -> list[str]:
+        """The grounds of a rating, as plain text."""
+        places = {"in_title": rating.in_title, "in_abstract": rating.in_abstract}
+        grounds = [self(key, terms=self.terms(terms, learned)) for key, terms in places.items() if terms]
+        grounds = grounds or [self("no_keyword")]
+        return grounds + ([self("like_liked" if rating.feedback > 0 else "like_disliked")] if rating.feedback else [])
