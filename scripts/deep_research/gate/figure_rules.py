@@ -68,6 +68,7 @@ def _checked_text(statement: Statement) -> str:
     text = statement.prose or statement.text
     if "`" in statement.raw and re.search(_AMOUNT_IN_CODE, statement.raw):
         text = statement.text
-    if statement.kind == "heading" and text[:1].isdigit() and (number := re.match(_SECTION_NUMBER, text)):
+    is_title = statement.kind == "heading" or (statement.raw.startswith("**") and statement.raw.endswith("**"))
+    if is_title and not statement.own_citations and text[:1].isdigit() and (number := re.match(_SECTION_NUMBER, text)):
         return text[number.end() :]
     return text

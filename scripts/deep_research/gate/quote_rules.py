@@ -8,7 +8,7 @@ from deep_research.bundle.store import RECORD, REPORT
 from deep_research.gate.faults import ERROR, WARNING, Fault, excerpt
 from deep_research.gate.figure_sources import SourcePages
 from deep_research.text.citations import find_citations, without_citations
-from deep_research.text.figure_check import Page, Verdict, check_claim
+from deep_research.text.figure_check import Page, check_claim
 from deep_research.text.figure_types import FACT
 from deep_research.text.plain import letters_and_digits, plain_text
 from deep_research.text.quotes import QuotedPage
@@ -89,21 +89,20 @@ def _evidence_problems(
             message = f'The evidence_quote of {name} is not in {", ".join(claim["source_ids"])}: "{excerpt(quote)}"'
             yield "evidence_quote_not_in_snapshot", "", message, "Copy the quote from the snapshot, word for word."
     else:
-        for verdict in lacking:
-            figure = verdict.figure.text
-            if (
-                verdict.reason == ""
-                and figure not in reported
-                and not _needs_only_its_header(verdict, text, quote, pages)
-            ):
-                message = f'{figure}, a figure of {name}, is not in its evidence_quote: "{excerpt(quote)}"'
-                yield "token_not_in_quote", f":{figure}", message, "Quote the passage that gives this figure."
+        lacking = [verdict for verdict in lacking if verdict.reason == "" and verdict.figure.text not in reported]
+        in_row = _quoted_without_header(text, quote, list(pages.values())) if lacking else set()
+        for figure in dict.fromkeys(verdict.figure.text for verdict in lacking if verdict.figure.start not in in_row):
+            message = f'{figure}, a figure of {name}, is not in its evidence_quote: "{excerpt(quote)}"'
+            yield "token_not_in_quote", f":{figure}", message, "Quote the passage that gives this figure."
 
 
-def _needs_only_its_header(verdict: Verdict, claim: str, quote: str, pages: dict[str, Page]) -> bool:
-    """A quoted table row has the digits, while the scale or the unit stands elsewhere on the page."""
-    for on_page in check_claim(claim, list(pages.values())):
-        if on_page.figure.start == verdict.figure.start and on_page.status != "missing" and on_page.span:
-            shown = list(pages.values())[on_page.page or 0].text[on_page.span[0] : on_page.span[1]]
-            return QuotedPage(quote).holds(shown)
-    return False
+def _quoted_without_header(claim: str, quote: str, pages: list[Page]) -> set[int]:
+    """The starts of figures whose digits a quoted table row has, while their scale or unit stands elsewhere."""
+    quoted = QuotedPage(quote)
+    return {
+        verdict.figure.start
+        for verdict in check_claim(claim, pages)
+        if verdict.status != "missing"
+        and verdict.span
+        and quoted.holds(pages[verdict.page or 0].text[slice(*verdict.span)])
+    }

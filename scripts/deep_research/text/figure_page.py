@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from deep_research.text.figure_index import FigureIndex
-from deep_research.text.figure_tables import Cell, cell_at, declared_scales, row_span
+from deep_research.text.figure_tables import Cell, Table, declared_scales, row_span
 from deep_research.text.figure_types import Figure
 from deep_research.text.figures import read_everything
 
@@ -50,7 +50,7 @@ class Page:
     def __init__(self, text: str) -> None:
         self.text = text
         self._pieces: dict[int, list[Figure]] = {}
-        self._cells: dict[int, Cell | None] = {}
+        self._tables: dict[int, Table] = {}  # by the start of each row
         self._mentions: dict[str, bool] = {}
 
     @cached_property
@@ -110,9 +110,13 @@ class Page:
         return row_span(self.visible, position) is not None
 
     def cell(self, position: int) -> Cell | None:
-        if position not in self._cells:
-            self._cells[position] = cell_at(self.visible, position)
-        return self._cells[position]
+        row = row_span(self.visible, position)
+        if not row:
+            return None
+        if row[0] not in self._tables:
+            table = Table(self.visible, row)
+            self._tables.update(dict.fromkeys(table.rows, table))
+        return self._tables[row[0]].cell(row[0], position)
 
     def scales_at(self, position: int) -> set[float]:
         """The scales that may apply to a bare number: its own labels', else those declared last before it."""

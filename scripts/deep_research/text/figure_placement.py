@@ -1,6 +1,7 @@
 """The value is on the page. Is it there about the same thing?"""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from deep_research.text.figure_context import Context
@@ -50,7 +51,8 @@ def doubt_about(claim: Context, matches: Sequence[Sighting], pages: Sequence[Pag
     if best_frame >= claim.frame_length and not claim.labels:
         return None
     rivals = sorted(_rivals(claim, matches, pages), key=lambda rival: -fit(claim, rival))
-    for rival in rivals:
+    best_fit = fit(claim, matches[0])
+    for rival in takewhile(lambda rival: fit(claim, rival) > best_fit, rivals):
         frame = claim.shared_frame(rival.context)
         is_whole = frame >= claim.frame_length >= 2
         if not claim.labels and (is_whole or frame >= max(_TELLING_FRAME, best_frame + _FRAME_LEAD)):
@@ -91,7 +93,7 @@ def _stretches(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page
             yield from ((index, hit + first, hit + last) for hit in page.hits(anchor))
     index, position = matches[0].page, matches[0].context.figure.start
     cell = pages[index].cell(position)
-    for start, end in cell.neighbours if cell else [(position - 150, position + 150)]:
+    for start, end in (*cell.row[:30], *cell.column[:60]) if cell else [(position - 150, position + 150)]:
         yield index, start, end
 
 

@@ -29,6 +29,8 @@ _REFERENCES = word_set(
 _NAMING = word_set(
     "version versions release port code status error build rev revision issue 版本 端口 状态码 错误码 代码"
 )
+_POINTING = ("these ", "those ", "all ", "这", "以下", "上述", "以上")
+_STATUS_CODE = r"(?:return|respon|answer|repl|status|http|返回|响应)\w{0,6}(?: with)?(?: an?)? ?$"
 _OPEN_PREFIXES = word_set("top mid sub under over pre post early late age aged than to and of")
 _MEASURES = "个個名位家人次款种项条台辆件所座只张部篇份场届轮层套艘架颗枚例户本批起股支门类间分点度号票字期级页双对"
 _WORD_BEFORE = re.compile(r"(?<![A-Za-z])([A-Za-z][A-Za-z+#]{0,24}|§)(\.? ?|[-_])$")
@@ -42,8 +44,10 @@ _RANK_BEFORE = re.compile(r"(?:\bno\. ?|\bnumber |#|第 ?)$")
 def with_role(text: str, lowered: str, figure: Figure) -> Figure:
     """Settle the role, and the kind where only the context tells it (a year, a rank)."""
     if figure.kind in ("money", "percent", "points"):
-        is_wording = figure.spelled and figure.end - figure.start == 2 and lowered[figure.start] == "一"
-        return figure._replace(role=SOFT) if is_wording else figure
+        # 一元, 三元 and 一成 begin many words.
+        is_wording = figure.spelled and figure.end - figure.start == 2 and figure.value <= 10
+        is_wording = is_wording and is_chinese(lowered[figure.end : figure.end + 1])
+        return figure._replace(role=FAINT) if is_wording else figure
     rank = _as_rank(lowered, figure)
     if rank:
         return rank
@@ -97,7 +101,11 @@ def _is_label(lowered: str, figure: Figure, before: re.Match[str] | None) -> boo
     previous = lowered[start - 1 : start]
     if (is_letter(following) and not (following == "x" and lowered[end + 1 : end + 2].isdigit())) or following == "_":
         return True
-    if previous in ("_", "^", "@", "\\") or (previous == "." and lowered[start - 2 : start - 1].isdigit()):
+    if (
+        lowered.startswith("0x", start)
+        or previous in ("_", "^", "@", "\\")
+        or (previous == "." and lowered[start - 2 : start - 1].isdigit())
+    ):
         return True
     if previous == "-" and _in_identifier(lowered, start - 1):
         return True
@@ -151,8 +159,10 @@ def _as_year(lowered: str, figure: Figure, role: str) -> Figure | None:
 
 def _dated(lowered: str, figure: Figure) -> bool:
     noun = _noun(lowered, figure.end)
-    return lowered.endswith(("in ", "since ", "until ", "the ", "("), 0, figure.start) or (
-        figure.value >= 1500 and not noun and figure.value % 100 != 0
+    return (
+        noun in ("bc", "bce", "ad", "ce")
+        or lowered.endswith(("in ", "since ", "until ", "the ", "("), 0, figure.start)
+        or (figure.value >= 1500 and not noun and figure.value % 100 != 0)
     )
 
 
@@ -175,8 +185,11 @@ def _is_small(figure: Figure) -> bool:
 
 def _spelled_role(text: str, figure: Figure) -> str:
     is_english = text[figure.start].isascii()
-    if is_english and figure.start and text[figure.start].isupper() and figure.value < 100:
-        return FAINT  # Formula One, the Big Four
+    written = text[figure.start : figure.end]
+    if written.istitle() and (" " in written or (figure.start and figure.value < 100)):
+        return FAINT  # Formula One, One Hundred Years of Solitude
+    if figure.value <= SMALL_COUNT and text[max(0, figure.start - 6) : figure.start].lower().endswith(_POINTING):
+        return FAINT  # "these three" counts what the report has listed
     if not is_english and figure.is_bare() and not figure.noun:
         return FAINT  # 三星, 五一, 三十而立
     if figure.value > SHORT_DURATION or (figure.value > SMALL_COUNT and figure.kind != "quantity"):
@@ -193,6 +206,11 @@ def _is_name(text: str, lowered: str, figure: Figure, before: re.Match[str] | No
     head = lowered[max(0, figure.start - 5) : figure.start].rstrip(" ")
     if head[-2:] in _NAMING or head[-3:] in _NAMING or lowered.startswith(("版", " 版", ".x"), figure.end):
         return True
+    if len(written) == 3 and written[:2] in ("20", "30", "40", "41", "42", "50"):
+        is_status = figure.noun.startswith(("error", "response", "status")) and not figure.noun.endswith("s")
+        is_counted = figure.noun.endswith("s") or is_chinese(figure.noun[:1])
+        if is_status or (not is_counted and re.search(_STATUS_CODE, lowered[max(0, figure.start - 20) : figure.start])):
+            return True
     if is_size and head[-1:].isdigit():
         return True
     if not before or before[2] != " " or is_chinese(figure.noun[:1]):

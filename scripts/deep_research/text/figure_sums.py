@@ -79,7 +79,7 @@ def is_constant(figure: Figure) -> bool:
 
 def verdict_on_result(claim: str, before: list[Figure], calculation: Calculation) -> Verdict:
     """In "$1,764 over 3 years (calculated: ...)" the result is not the last of the figures `before`."""
-    results = sorted(before[::-1], key=lambda figure: figure.role != FACT)
+    results = sorted(before, key=lambda figure: (figure.role != FACT, -figure.start))
     outcomes = [_recompute(result, calculation, hedge_of(claim, result)) for result in results]
     value = outcomes[0][1]
     if value is None or len(calculation.inputs) < 2:

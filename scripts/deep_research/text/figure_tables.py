@@ -10,14 +10,15 @@ from deep_research.text.numerals import fold, read_chinese
 from deep_research.text.units import CURRENCIES, LETTER_SCALES, PERIODS, SCALES, UNIT_NAMES, suffix_at
 
 _LONGEST_ROW = 4000
-_MOST_ROWS = 300
+_MOST_ROWS = 2000
 
 
 class Cell(NamedTuple):
     row_label: str
     column_label: str
     # Where the cells of its row and of its column start and end.
-    neighbours: list[tuple[int, int]]
+    row: list[tuple[int, int]]
+    column: list[tuple[int, int]]
 
 
 def row_span(text: str, position: int) -> tuple[int, int] | None:
@@ -38,22 +39,28 @@ def _cell_spans(text: str, row: tuple[int, int]) -> list[tuple[int, int]]:
     return spans
 
 
-def cell_at(text: str, position: int) -> Cell | None:
-    own = row_span(text, position)
-    if not own:
-        return None
-    above, below = [own], [own]
-    while len(above) < _MOST_ROWS and above[-1][0] > 1 and (row := row_span(text, above[-1][0] - 1)):
-        above.append(row)
-    while len(below) < _MOST_ROWS and below[-1][1] < len(text) and (row := row_span(text, below[-1][1] + 1)):
-        below.append(row)
-    cells = _cell_spans(text, own)
-    column = next((index for index, (_, end) in enumerate(cells) if position < end), 0)
-    rows = [_cell_spans(text, row) for row in (*above[::-1], *below[1:])]
-    in_column = [row[column] for row in rows if column < len(row)]
-    labels = [text[start:end] for start, end in cells[:column] if _is_label(text[start:end])]
-    headers = [text[start:end] for start, end in in_column[:5] if end <= own[0] and _is_header(text[start:end])]
-    return Cell(" ".join(labels[:2]), " ".join(headers), [*cells, *in_column])
+class Table:
+    """The rows around one row, split into cells once."""
+
+    def __init__(self, text: str, own: tuple[int, int]) -> None:
+        above, below = [own], [own]
+        while len(above) < _MOST_ROWS and above[-1][0] > 1 and (row := row_span(text, above[-1][0] - 1)):
+            above.append(row)
+        while len(below) < _MOST_ROWS and below[-1][1] < len(text) and (row := row_span(text, below[-1][1] + 1)):
+            below.append(row)
+        self._text = text
+        self.rows = {row[0]: _cell_spans(text, row) for row in (*above[::-1], *below[1:])}
+        self._columns: dict[int, list[tuple[int, int]]] = {}
+
+    def cell(self, row_start: int, position: int) -> Cell:
+        text, cells = self._text, self.rows[row_start]
+        index = next((index for index, (_, end) in enumerate(cells) if position < end), 0)
+        if index not in self._columns:
+            self._columns[index] = [row[index] for row in self.rows.values() if index < len(row)]
+        column = self._columns[index]
+        labels = [text[start:end].strip() for start, end in cells[: min(index, 6)] if _is_label(text[start:end])]
+        headers = [text[start:end].strip() for start, end in column[:5] if end <= row_start]
+        return Cell(" ".join(labels[:2]), " ".join(filter(_is_header, headers)), cells, column)
 
 
 def _is_label(cell: str) -> bool:

@@ -213,8 +213,17 @@ def _complete_ranges(lowered: str, figures: list[Figure]) -> None:
             continue
         is_list = joiner[0].strip() in ("and", "or", "和", "或", "、")
         if low.kind == "year":
-            if high.is_bare() and high.value < 100 and not is_list and high.end - high.start == 2:
-                figures[index] = high._replace(kind="year", value=low.value // 100 * 100 + high.value, role=FAINT)
+            if (
+                high.kind in ("number", "quantity")
+                and high.unit in ("", "year")
+                and low.value % 100 < high.value < 100
+                and not is_list
+                and high.step == 1
+                and joiner[0] != " to "
+            ):
+                figures[index] = high._replace(
+                    kind="year", unit="", value=low.value // 100 * 100 + high.value, role=FAINT
+                )
             continue
         if low.kind == "money" and high.kind == "number" and not is_list and high.value >= low.value:
             figures[index] = high = high._replace(kind="money", currency=low.currency, role=low.role, readings=(high,))
