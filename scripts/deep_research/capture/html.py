@@ -45,14 +45,15 @@ def _lay_out(document: Document, blocks: list[Block], main: set[Block]) -> None:
     lines: list[str] = []
     runs: list[list[int]] = []
     previous = None
-    for block in blocks:
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if previous and not previous.kind == block.kind == "item":
             lines.append("")
         if block in main:
             if previous not in main:
                 runs.append([len(lines) + 1, 0])
             runs[-1][1] = len(lines) + len(block.lines)
-        lines += block.lines
+        heads_text = block.is_label and following and not following.is_label and len(following.text.encode()) > 30
+        lines += [f"###### {block.lines[0].strip().removeprefix('- ')}"] if heads_text else block.lines
         previous = block
     document.text = "".join(f"{line}\n" for line in lines)
     document.main_lines = runs

@@ -31,6 +31,7 @@ class Block:
     element: Element  # the innermost block element around the text
     text: str  # without Markdown marks
     link_share: float
+    is_label: bool = False  # a defined term, or a line in bold: a heading in all but its tag
 
 
 def read_blocks(root: Element) -> list[Block]:
@@ -145,7 +146,9 @@ class _Reader:
         else:
             kind, lines = "item" if self.marker else "text", self._prose_lines(parts)
         self.marker = ""
-        self.blocks.append(Block(kind, lines, self.open[-1], text, linked / len(text.replace(" ", ""))))
+        link_share = linked / len(text.replace(" ", ""))
+        is_label = kind != "heading" and len(lines) == 1 and _is_label(self.open[-1], text)
+        self.blocks.append(Block(kind, lines, self.open[-1], text, link_share, is_label))
 
     def _prose_lines(self, parts: list[str]) -> list[str]:
         if self.in_cell:
@@ -178,6 +181,14 @@ class _Reader:
             text = text_of(table)
             linked = sum(len(text_of(link)) for link in table.iter("a"))
             self.blocks.append(Block("table", lines, table, text, linked / max(1, len(text))))
+
+
+def _is_label(element: Element, text: str) -> bool:
+    if element.tag == "dt":
+        return len(text) < 300 and text[-1] not in ":："
+    if len(element) != 1 or element[0].tag not in ("b", "strong") or text[-1] in ".。!！,，":
+        return False
+    return len(text.encode()) < 100 and text_of(element[0]) == text
 
 
 def _raw_text(element: Element) -> str:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from deep_research.text.passage_index import is_table_rule
 
-# Main text this short may be the wrong part of the page, so the rest follows it.
+# Main text this short may be the wrong part of the page, so sentences, table rows and prices from the rest follow it.
 DOUBTFUL_MAIN = 1200
 LINE_ID_COST = 8
 MAX_OUTLINE = 24
 
 _HEADING = re.compile(r"(#{1,6}) \S")
+_SAYS_SOMETHING = re.compile(r"^\||[$€£¥￥]\d|.{50}[.!?]$|.{15}。$")
 
 Line = tuple[int, str]
 
@@ -64,8 +65,8 @@ def page_excerpt(page: list[str], main: list[tuple[int, int]], budget: int) -> E
     if excerpt.unshown:
         return excerpt
     if _cost(inside) < DOUBTFUL_MAIN and (room := min(budget - _cost(inside), 2 * DOUBTFUL_MAIN)) > 200:
-        excerpt.rest = _fitted(others, room).lines
-    excerpt.outside = _runs(others[len(excerpt.rest) :], everything)
+        excerpt.rest = _fitted([line for line in others if _SAYS_SOMETHING.search(line[1])], room).lines
+    excerpt.outside = _runs(others, everything)
     return excerpt
 
 

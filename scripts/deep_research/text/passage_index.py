@@ -10,6 +10,9 @@ from deep_research.text.terms import fold, is_unspaced, stem, terms
 
 MAX_UNIT = 600
 MAX_TERMS = 120
+MAX_KEYWORDS = 7
+ROUGH_PLACES = 12
+SECTION_START = 15
 # Credit for a word that only starts like the term: "photograph" for "photo".
 PARTIAL = 0.5
 OTHER_FORM = 0.8
@@ -32,6 +35,9 @@ _GROUP_ROW = re.compile(r"\| [^|]+(?:\|  ?)+\|$")
 _DATE = re.compile(
     r"(?:19|20)\d\d[-/年]\d|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z.]* (?:\d\d?\w?\w?, )?(?:19|20)\d\d"
 )
+_QUESTION_WORDS = re.compile("[是有为]?(?:多少|什么|哪些|哪个)|怎么样?|如何|是否|[吗呢]")
+_ASIDE = re.compile(r"#+ (?:note|tip|warning|caution|important|see also|注意|提示)\W*$", re.IGNORECASE)
+_CAPTION = re.compile(r"(?:Table|表) ?[A-Z0-9]")
 _RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$")
 _HEADING = re.compile(r"#{1,6} ")
 _BREAKS = (re.compile(r"[.!?]\s+|[。！？]"), re.compile(r"[;,|]\s+|[；，]"), re.compile(r"\s+"))
@@ -41,26 +47,33 @@ _NUMBER = re.compile(r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)*")
 
 class Query:
     def __init__(self, text: str) -> None:
-        found = terms(text)
+        found = terms(_QUESTION_WORDS.sub(" ", text))
         self.is_specific = bool(found)
         # A query of stop words alone, such as "The Who", is taken at its word.
         found = found or [stem(word) for word in re.findall(r"[^\W_]+", fold(text))]
         self.terms = list(dict.fromkeys(found))[:MAX_TERMS]
         self.names_a_year = any(re.fullmatch("(?:19|20)[0-9][0-9]", term) for term in self.terms)
-        self._pairs = set(pairwise(found))
+        self.is_keywords = len(self.terms) <= MAX_KEYWORDS and not text.rstrip().endswith((".", "。"))
+        self._pairs = set(pairwise(found[:MAX_TERMS]))
 
-    def pairs_in(self, text: str) -> list[tuple[str, str]]:
-        return sorted(self._pairs.intersection(pairwise(terms(text))))
+    def pairs_in(self, text: str) -> set[tuple[str, str]]:
+        return self._pairs.intersection(pairwise(terms(text)))
 
     def may_occur_in(self, text: str) -> bool:
         folded = fold(text)
         forms = (form for term in self.terms for form in (term, *FORMS_OF.get(term, ())))
         return any(next(_occurrences(form, folded), None) for form in forms)
 
-    def rough_counts(self, text: str) -> dict[str, int]:
-        lowered = text.lower()
-        counts = {term: sum(map(lowered.count, _spellings(term))) for term in self.terms}
-        return {term: count for term, count in counts.items() if count}
+    def rough_places(self, lowered: str) -> dict[str, list[int]]:
+        """The first few offsets of each term, as a plain substring."""
+        places: dict[str, list[int]] = defaultdict(list)
+        for term in self.terms:
+            for spelling in _spellings(term):
+                at = lowered.find(spelling)
+                while at >= 0 and len(places[term]) < ROUGH_PLACES:
+                    places[term].append(at)
+                    at = lowered.find(spelling, at + 1)
+        return places
 
 
 class Index:
@@ -73,6 +86,7 @@ class Index:
         self._headings: list[int] = []
         self._headers: dict[int, int] = {}
         self._groups: dict[int, int] = {}
+        self._table_ends: dict[int, int] = {}
         self._read_units()
         self.hits: dict[int, dict[str, float]] = defaultdict(dict)
         folded = fold("\n".join(self.units))
@@ -95,6 +109,21 @@ class Index:
     def header_of(self, unit: int) -> int:
         """The header row of the unit's table, or -1."""
         return self._headers.get(unit, -1)
+
+    def caption_of(self, unit: int) -> int:
+        """The line that introduces the unit's table, or the caption below it, or -1."""
+        header = self.header_of(unit)
+        if header < 0:
+            return -1
+        after = self._table_ends[header] + 1
+        is_below = after < len(self.units) and _CAPTION.match(self.units[after])
+        return after if is_below and not (header and _CAPTION.match(self.units[header - 1])) else header - 1
+
+    def units_under_matching_headings(self) -> Iterator[int]:
+        """The first lines of each section whose heading has a term: they may not repeat it."""
+        for heading, end in pairwise([*self._headings, len(self.units)]):
+            if heading in self.hits:
+                yield from range(heading + 1, min(end, heading + 1 + SECTION_START))
 
     def datelines(self) -> list[int]:
         """The first two short lines that hold a date."""
@@ -121,7 +150,7 @@ class Index:
                     continue
                 if line.startswith("```"):
                     in_code = not in_code
-                elif line[0] == "#" and not in_code and _HEADING.match(line):
+                elif line[0] == "#" and not in_code and _HEADING.match(line) and not _ASIDE.match(line):
                     self._headings.append(len(self.units))
             elif header < 0 and self.lines and self.lines[-1] == number - 1 and is_table_rule(line):
                 header = bisect_left(self.lines, number - 1)
@@ -133,6 +162,7 @@ class Index:
             for piece in (line,) if len(line) <= MAX_UNIT else pieces(line, MAX_UNIT // 2):
                 if header >= 0 and self.units[header].strip("| "):
                     self._headers[len(self.units)] = header
+                    self._table_ends[header] = len(self.units)
                 self.units.append(piece)
                 self.lines.append(number)
 

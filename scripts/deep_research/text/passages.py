@@ -2,16 +2,24 @@
 
 import heapq
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from deep_research.text.passage_index import Index, Query
+from deep_research.text.passage_index import ROUGH_PLACES, Index, Query
 
 # Credit for a term that is not in a line but one, two or three lines away, or in a heading above it.
 NEARBY = (0.4, 0.25, 0.15)
 HEADING = 0.2
 TABLE_HEADER = 0.8
+CAPTION = 0.5
+# Keywords name a topic rather than repeat a sentence. The topic is in the heading or the title, and what is sought
+# about it is often a figure.
+HEADING_OF_TOPIC = 0.9
+TITLE_OF_TOPIC = 0.7
+HAS_FIGURE = 1.3
+REPEAT_OF_TOPIC = 0.97
 # Extra credit for two terms that follow each other in the line as they do in the query.
 PHRASE = 0.3
 # What a term is still worth each time that a shown line has it: the rest of the query gets its turn.
@@ -19,12 +27,14 @@ REPEAT = 0.75
 # Menus and footers rank below the main text.
 OUTSIDE_MAIN = 0.5
 # With many texts, each line shown from one makes its next line worth this much.
-SAME_SOURCE = 0.88
+SAME_SOURCE = 0.96
 # A claim takes its subject from the page's title and its year from the dateline. As shares of the best line's score:
 TITLE = 0.08
 DATELINE = 0.2
-MAX_TEXTS = 40
+MAX_TEXTS = 30
 MAX_CANDIDATES = 400
+
+_FIGURE = re.compile(r"^(?!#).{8}.*?(?<![A-Za-z_.\d\[])(?<!Section )(?<!Table )(?<!Figure )\d")
 
 
 @dataclass(frozen=True)
@@ -59,53 +69,63 @@ def search(
     budget: int = 3000,
     *,
     main_lines: Mapping[str, Sequence[Sequence[int]]] | None = None,
+    titles: Mapping[str, str] | None = None,
     floor: float = 0.3,
 ) -> list[Passage]:
     """Best first, over texts by source id. Lines that score under `floor` times the best line are left out."""
     asked = Query(query)
     indexes = {name: Index(texts[name], asked) for name in _promising(asked, texts)}
-    weights = _weights(list(indexes.values()))
+    weights = _weights(asked, list(indexes.values()))
     candidates = [
         candidate
         for name, index in indexes.items()
-        for candidate in _candidates(name, index, (main_lines or {}).get(name, ()))
+        for candidate in _candidates(name, index, asked, (titles or {}).get(name, ""), (main_lines or {}).get(name, ()))
     ]
     candidates = heapq.nlargest(MAX_CANDIDATES, candidates, key=lambda candidate: _score(candidate, weights))
     for candidate in candidates:
-        if len(indexes[candidate.source_id].hits.get(candidate.unit, ())) > 1:
-            pairs = asked.pairs_in(indexes[candidate.source_id].units[candidate.unit])
-            candidate.bonus = PHRASE * sum(min(weights.get(term, 0) for term in pair) for pair in pairs)
+        candidate.bonus = _phrase_bonus(asked, indexes[candidate.source_id], candidate.unit, weights)
     if len(indexes) == 1 and candidates:
         _add_context(candidates, indexes[candidates[0].source_id], asked, _score(candidates[0], weights))
-    chosen = _choose(candidates, indexes, weights, budget, floor)
+    chosen = _choose(candidates, indexes, weights, budget, floor, REPEAT_OF_TOPIC if asked.is_keywords else REPEAT)
     passages = [passage for name, scores in chosen.items() for passage in _passages(name, indexes[name], scores)]
     return sorted(passages, key=lambda passage: -passage.score)
 
 
 def _promising(query: Query, texts: Mapping[str, str]) -> list[str]:
-    """The texts worth reading line by line, by a count of the terms that runs at the speed of `str.count`."""
+    """The texts worth reading line by line: those in which the query's terms stand close to its rarest ones."""
     if len(texts) <= MAX_TEXTS:
         return list(texts)
-    counts = {name: query.rough_counts(text) for name, text in texts.items()}
-    holders = Counter(term for count in counts.values() for term in count)
-    scores = {
-        name: sum(_rarity(holders[term], len(texts)) * n / (n + 0.5) for term, n in count.items())
-        for name, count in counts.items()
-    }
-    return heapq.nlargest(MAX_TEXTS, scores, key=lambda name: scores[name])
+    lowered = {name: text.lower() for name, text in texts.items()}
+    places = {name: query.rough_places(text) for name, text in lowered.items()}
+    counts: Counter[str] = Counter()
+    for found in places.values():
+        counts.update({term: len(offsets) for term, offsets in found.items()})
+    weights = {term: _rarity(count, 2 * ROUGH_PLACES * len(texts)) for term, count in counts.items()}
+
+    def promise(name: str) -> float:
+        found = places[name]
+        rarest = heapq.nlargest(3, found, key=lambda term: weights[term])
+        windows = (lowered[name][max(0, at - 200) : at + 200] for term in rarest for at in found[term])
+        closest = max((sum(weights[term] for term in found if term in window) for window in windows), default=0)
+        return closest + 0.3 * sum(weights[term] for term in found)
+
+    kept = set(heapq.nlargest(MAX_TEXTS, texts, key=promise))
+    return [name for name in texts if name in kept]
 
 
 def _rarity(holders: int, total: int) -> float:
     return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 
-def _weights(indexes: list[Index]) -> dict[str, float]:
+def _weights(query: Query, indexes: list[Index]) -> dict[str, float]:
     total = sum(len(index.units) for index in indexes) + 20
     holders = Counter(term for index in indexes for found in index.hits.values() for term in found)
-    return {term: _rarity(count, total) for term, count in holders.items()}
+    return {term: _rarity(holders[term], total) for term in query.terms}
 
 
-def _candidates(name: str, index: Index, main_lines: Sequence[Sequence[int]]) -> list[_Candidate]:
+def _candidates(
+    name: str, index: Index, query: Query, title: str, main_lines: Sequence[Sequence[int]]
+) -> list[_Candidate]:
     credits: dict[int, dict[str, float]] = defaultdict(dict)
     for unit, found in index.hits.items():
         own = 1 / (0.8 + 0.2 * max(len(index.units[unit]), 60) / 140)
@@ -114,14 +134,32 @@ def _candidates(name: str, index: Index, main_lines: Sequence[Sequence[int]]) ->
             for other in (unit - distance, unit + distance):
                 if 0 <= other < len(index.units) and (distance < len(NEARBY) or other in index.hits):
                     _raise_to(credits[other], found, nearness)
+    for unit in index.units_under_matching_headings() if query.is_keywords else ():
+        credits.setdefault(unit, {})
+    in_title = Index(title, query).hits.get(0, {})
     candidates = []
     for unit, credit in credits.items():
-        _raise_to(credit, index.hits.get(index.heading_of(unit), {}), HEADING)
+        _raise_to(credit, in_title, TITLE_OF_TOPIC)
+        _raise_to(credit, index.hits.get(index.caption_of(unit), {}), CAPTION)
+        _raise_to(
+            credit, index.hits.get(index.heading_of(unit), {}), HEADING_OF_TOPIC if query.is_keywords else HEADING
+        )
         _raise_to(credit, index.hits.get(index.header_of(unit), {}), TABLE_HEADER)
         line = index.lines[unit]
         is_main = not main_lines or any(first <= line <= last for first, last in main_lines)
-        candidates.append(_Candidate(name, unit, credit, 1 if is_main else OUTSIDE_MAIN))
+        has_figure = query.is_keywords and _FIGURE.search(index.units[unit])
+        candidates.append(
+            _Candidate(name, unit, credit, (1 if is_main else OUTSIDE_MAIN) * (HAS_FIGURE if has_figure else 1))
+        )
     return candidates
+
+
+def _phrase_bonus(query: Query, index: Index, unit: int, weights: dict[str, float]) -> float:
+    units = (unit, index.heading_of(unit)) if query.is_keywords else (unit,)
+    pairs = {
+        pair for place in units if len(index.hits.get(place, ())) > 1 for pair in query.pairs_in(index.units[place])
+    }
+    return PHRASE * sum(min(weights[term] for term in pair) for pair in sorted(pairs))
 
 
 def _add_context(candidates: list[_Candidate], index: Index, query: Query, best: float) -> None:
@@ -144,7 +182,12 @@ def _score(candidate: _Candidate, weights: dict[str, float]) -> float:
 
 
 def _choose(
-    candidates: list[_Candidate], indexes: dict[str, Index], weights: dict[str, float], budget: int, floor: float
+    candidates: list[_Candidate],
+    indexes: dict[str, Index],
+    weights: dict[str, float],
+    budget: int,
+    floor: float,
+    repeat: float,
 ) -> dict[str, dict[int, float]]:
     """The units to show of each text, with their scores. Scores only fall, so a stale one is renewed when it is on top."""
     chosen: dict[str, dict[int, float]] = defaultdict(dict)
@@ -174,7 +217,7 @@ def _choose(
         seen.add(wording)
         headers.add((name, header))
         for term, strength in index.hits.get(unit, {}).items():
-            worth[name][term] *= REPEAT**strength
+            worth[name][term] *= repeat**strength
     return chosen
 
 

@@ -19,6 +19,8 @@ from deep_research.text.passage_index import Query
 from deep_research.text.passages import Passage, search
 
 BUDGET = 2500
+# A line with less than this share of the best line's score is not worth its room.
+FLOOR = 0.55
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +42,9 @@ def run(args: argparse.Namespace) -> int:
     named = [source_named(record, name) for names in args.source for name in names.replace(",", " ").split()]
     sources = {source["source_id"]: source for source in named or record["sources"]}
     texts, unread = _texts(bundle, sources)
-    passages = search(query, texts, args.limit, main_lines={name: main_runs(sources[name]) for name in texts})
+    main_lines = {name: main_runs(sources[name]) for name in texts}
+    titles = {name: str(sources[name].get("title", "")) for name in texts}
+    passages = search(query, texts, args.limit, main_lines=main_lines, titles=titles, floor=FLOOR)
     absent = _absent_words(query, texts, passages)
     if args.json:
         found = {"passages": [asdict(passage) for passage in passages], "absent": absent, "unread": unread}

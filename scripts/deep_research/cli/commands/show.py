@@ -118,5 +118,5 @@ def _notes(folder: str, source: Source, excerpt: Excerpt) -> list[str]:
     if excerpt.outside:
         longest = sorted(sorted(excerpt.outside, key=lambda run: run[0] - run[1])[:4])
         runs = " ".join(f"{name}:{first}-{last}" if last > first else f"{name}:{first}" for first, last in longest)
-        notes.append(f"Left out as menus, comments or references: {runs}")
+        notes.append(f"Not main text (menus, comments, references): {runs}")
     return notes
