@@ -125,7 +125,12 @@ def _pieces(holder: Element, shift: str = "") -> Iterator[tuple[str, str]]:
         elif child.tag == "docPr" and child.get("descr"):
             yield f" (Picture: {' '.join(child.get('descr').split())}) ", ""
         elif child.tag not in _UNSHOWN and not _is_hidden(child):
-            yield from _pieces(child, attribute(child, "rPr/vertAlign") if child.tag == "r" else shift)
+            yield from _pieces(child, _shift(child) if child.tag == "r" else shift)
+
+
+def _shift(run: Element) -> str:
+    lift = number(attribute(run, "rPr/position"))  # in half points
+    return attribute(run, "rPr/vertAlign") or ("superscript" if lift >= 4 else "")
 
 
 def _is_hidden(run: Element) -> bool:

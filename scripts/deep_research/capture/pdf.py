@@ -10,7 +10,7 @@ from deep_research.capture.limits import HAND_IN_TRANSCRIPT, Unreadable
 from deep_research.capture.lines import short_lines
 from deep_research.capture.pdf_blocks import BULLETS, Block, page_blocks
 from deep_research.capture.pdf_columns import reading_order
-from deep_research.capture.pdf_flow import body_size, reflow
+from deep_research.capture.pdf_flow import reflow, text_sizes
 from deep_research.capture.pdf_lines import read_lines
 from deep_research.text.plain import letters_and_digits
 
@@ -41,9 +41,9 @@ def convert_pdf(data: bytes) -> Document:
     if not any(pages):
         raise Unreadable(f"The PDF has no text that can be read: it is a scan or a picture. {HAND_IN_TRANSCRIPT}")
     readable = [blocks or [] for blocks in pages]
-    size = body_size(readable)
-    reflow(readable, size)
-    writer = _Writer(readable, size)
+    sizes = text_sizes(readable)
+    reflow(readable, sizes[0])
+    writer = _Writer(readable, max(sizes))
     document = Document(
         text="\n".join(writer.page(number, blocks) for number, blocks in enumerate(readable, 1)),
         title=writer.title(pdf.get_metadata_value("Title"), next(filter(None, readable))),
@@ -113,7 +113,13 @@ class _Writer:
         if block.aside:
             return text
         stands_out = block.size > 1.15 * self._body_size or (block.bold and _SECTION.match(text))
-        if stands_out and len(text) < 120 and not text.endswith((".", ",", "。")) and re.search(r"[^\W\d]{2}", text):
+        if (
+            stands_out
+            and len(text.encode()) < 140
+            and text[0] not in BULLETS
+            and not text.endswith((".", ",", "。"))
+            and re.search(r"[^\W\d]{2}", text)
+        ):
             return f"### {text} (page {page})"  # a passage is shown with its nearest heading only
         if text[0] in BULLETS:
             text = f"- {text[1:].lstrip()}"

@@ -6,10 +6,9 @@ from itertools import pairwise
 from statistics import median
 
 from deep_research.capture.pdf_lines import Cell, Line
-from deep_research.capture.tables import markdown_table
+from deep_research.capture.pdf_tables import tables_and_lines
 
 BULLETS = "•●○◦▪■‣⁃\uf0b7\uf0a7\uf0d8\uf06c"
-CAPTION = re.compile(r"(?:Table|TABLE|Figure|Fig\.|表|图) ?[A-Z]?[0-9IVX]+(?:[-.][0-9]+)?(?:[:：.] | (?![a-z])|：)")
 NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*∗†‡§]")
 SENTENCE_END = tuple(".!?:。！？：")
 _MARKER = re.compile(rf"[{BULLETS}*–-]|\(?(?:\d{{1,2}}|[a-z]|[ivx]+)[.)]|\[\d{{1,3}}\]")
@@ -53,72 +52,13 @@ def _join_marker(line: Line) -> None:
 def _tables_and_paragraphs(lines: list[Line]) -> list[Block]:
     blocks: list[Block] = []
     prose: list[Line] = []
-    position = 0
-    while position < len(lines):
-        rows = _rows_from(lines, position)
-        if table := _table(rows):
-            blocks += [*_paragraphs(prose), Block(table, rows[0].size, is_table=True)]
+    for found in tables_and_lines(lines):
+        if isinstance(found, str):
+            blocks += [*_paragraphs(prose), Block(found, 0, is_table=True)]
             prose = []
         else:
-            prose += rows
-        position += len(rows)
+            prose.append(found)
     return blocks + _paragraphs(prose)
-
-
-def _rows_from(lines: list[Line], start: int) -> list[Line]:
-    """The run of lines with several cells that starts here. A short label between two such lines belongs to it."""
-    end = start + 1
-    while len(lines[start].cells) > 1:
-        for step in (1, 2):
-            ahead = lines[end : end + step]
-            if len(ahead) == step and len(ahead[-1].cells) > 1 and _stacked([lines[end - 1], *ahead]):
-                end += step
-                break
-        else:
-            break
-    return lines[start:end]
-
-
-def _stacked(lines: list[Line]) -> bool:
-    width = lines[-1].right - lines[-1].left
-    return all(line.right - line.left < 0.5 * width and not CAPTION.match(line.text) for line in lines[1:-1]) and all(
-        -1.5 * above.size < above.baseline - below.baseline < 3.5 * above.size and below.left < above.right
-        for above, below in pairwise(lines)
-    )
-
-
-def _table(rows: list[Line]) -> str:
-    """Empty when the gaps do not line up, as in loosely justified text."""
-    if len(rows) < 2 or (len(rows) == 2 and any(cell.text.endswith((".", "-")) for row in rows for cell in row.cells)):
-        return ""
-    columns = _columns(rows)
-    grid = [[""] * len(columns) for _ in rows]
-    for cells, row in zip(grid, rows, strict=True):
-        for cell in row.cells:
-            overlaps = [min(cell.right, column.right) - max(cell.left, column.left) for column in columns]
-            column = overlaps.index(max(overlaps))
-            cells[column] = f"{cells[column]} {cell.text}"
-    straddling = sum(
-        sum(cell.left < column.right and column.left < cell.right for column in columns) > 1
-        for row in rows
-        for cell in row.cells
-    )
-    if len(columns) < 2 or straddling > 0.25 * sum(len(row.cells) for row in rows):
-        return ""
-    return markdown_table(grid)
-
-
-def _columns(rows: list[Line]) -> list[Cell]:
-    """The fullest rows set the columns. Other cells widen the one they touch, or add one where there is room."""
-    columns: list[Cell] = []
-    for row in sorted(rows, key=lambda row: -len(row.cells)):
-        for cell in row.cells if len(row.cells) > 1 else ():
-            touched = [column for column in columns if cell.left < column.right and column.left < cell.right]
-            if not touched:
-                columns.append(Cell(cell.left, cell.right))
-            elif len(touched) == 1:
-                touched[0].left, touched[0].right = min(touched[0].left, cell.left), max(touched[0].right, cell.right)
-    return sorted(columns, key=lambda column: column.left)
 
 
 def _paragraphs(lines: list[Line]) -> list[Block]:
@@ -148,9 +88,10 @@ def _runs_on(above: Line, line: Line, nearby: list[Line], leading: float) -> boo
     ended = above.text.endswith(SENTENCE_END)
     step = (above.baseline - line.baseline) / above.size
     changes_weight = above.bold != line.bold and (above.bold or ended) and not line.text[0].islower()
-    if not 0.5 < step < 1.25 * leading or changes_weight:
+    # A superscript makes its line taller, so a sentence under way is given more room.
+    if not 0.5 < step < (1.25 if ended or len(above.text) < 25 else 1.5) * leading or changes_weight:
         return False
-    margin = max(other.right for other in nearby if other is above or abs(other.left - above.left) < 3 * line.size)
+    margin = max(other.right for other in nearby if other is above or _shares_column(other, above))
     first_word = (line.right - line.left) * len(line.text.split(" ")[0][:20]) / len(line.text)
     room = margin - above.right - (line.size if line.text[0] >= "\u2e80" else first_word)
     if not ended and line.text[0].islower() and len(above.text) > 25:
@@ -159,3 +100,7 @@ def _runs_on(above: Line, line: Line, nearby: list[Line], leading: float) -> boo
         is_centred = abs(above.left + above.right - line.left - line.right) < line.size
         return is_centred and not ended and abs(above.left - line.left) > line.size
     return not (ended and line.left > above.left + 0.8 * line.size)
+
+
+def _shares_column(line: Line, other: Line) -> bool:
+    return abs(line.left - other.left) < 3 * line.size and abs(line.size - other.size) < 0.08 * line.size

@@ -3,16 +3,21 @@
 import re
 from collections import Counter
 
-from deep_research.capture.pdf_blocks import CAPTION, NOTE_MARK, SENTENCE_END, Block
+from deep_research.capture.pdf_blocks import NOTE_MARK, SENTENCE_END, Block
+from deep_research.capture.pdf_tables import CAPTION
 
 _FIRST_SENTENCE = re.compile(r".{0,600}?(?:(?<=[a-z)%\d]{2})(?<! al)[.!?](?=\s+[A-Z])|[。！？])", re.DOTALL)
 
 
-def body_size(pages: list[list[Block]]) -> float:
+def text_sizes(pages: list[list[Block]]) -> list[float]:
+    """The type sizes of running text, the commonest first."""
     sizes: Counter[float] = Counter()
-    for block in (block for blocks in pages for block in blocks):
-        sizes[round(block.size, 1)] += len(block.text)
-    return sizes.most_common(1)[0][0]
+    for block in (block for blocks in pages for block in blocks if not block.is_table):
+        sizes[round(block.size, 1)] += len(block.text.encode())
+    ranked = sizes.most_common()
+    return [
+        size for size, count in ranked if count >= 0.3 * ranked[0][1] and (count > 200 or size == ranked[0][0])
+    ] or [10]
 
 
 def reflow(pages: list[list[Block]], size: float) -> None:

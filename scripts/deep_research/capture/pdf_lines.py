@@ -12,6 +12,8 @@ import pypdfium2.raw as pdfium
 from deep_research.capture.scripts import raised
 
 _CELL_GAP = 0.85  # in font sizes; wider than the spaces of justified text
+_BARE_GAP = 0.5
+_PROSE_WIDTH = 11
 _LINE_END_HYPHENS = "\x02\ufffe\xad"
 _BOLD = re.compile(rb"bold|black|heavy|-medi|cmbx|sfbx|simhei", re.IGNORECASE)
 # Ligatures, and the radicals that some producers write for the Chinese characters that look the same.
@@ -52,14 +54,24 @@ class Line:
         return " ".join(cell.text for cell in self.cells)
 
 
+def is_prose(cell: Cell, line: Line) -> bool:
+    return cell.right - cell.left > _PROSE_WIDTH * line.size
+
+
 def read_lines(text_page: Any) -> list[Line]:
-    builder = _Builder()
+    codes = (pdfium.FPDFText_GetUnicode(text_page, index) for index in range(pdfium.FPDFText_CountChars(text_page)))
+    characters = [chr(code if 0 < code <= 0x10FFFF else 0xFFFD) for code in codes]
+    spaces = [index for index, character in enumerate(characters) if character in " \xa0\u3000"]
+    typed = {index for index in spaces if not pdfium.FPDFText_IsGenerated(text_page, index)}
+    builder = _Builder(
+        draws_spaces=len(typed) > len(spaces) / 3 or sum(c >= "\u4e00" for c in characters) > len(spaces)
+    )
     x, y, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_RECTF()
     style, styled_at = (1.0, 0, False), (math.inf, 0.0)
-    for index in range(pdfium.FPDFText_CountChars(text_page)):
-        character = chr(min(pdfium.FPDFText_GetUnicode(text_page, index), 0x10FFFF) or 0xFFFD)
+    for index, character in enumerate(characters):
         if character.isspace():
             builder.spaced = builder.spaced or character not in "\r\n"
+            builder.typed_space = builder.typed_space or index in typed
             styled_at = (math.inf, 0.0) if builder.is_bold else styled_at
             continue
         pdfium.FPDFText_GetCharOrigin(text_page, index, x, y)
@@ -86,24 +98,30 @@ def _style(text_page: Any, index: int) -> tuple[float, int, bool]:
 
 
 class _Builder:
-    def __init__(self) -> None:
+    def __init__(self, draws_spaces: bool) -> None:
         self.lines: list[Line] = []
-        self.spaced = self.is_bold = False
+        self.spaced = self.typed_space = self.is_bold = False
+        self._draws_spaces = draws_spaces
 
     def add(self, character: str, left: float, right: float, baseline: float, style: tuple[float, int, bool]) -> None:
         size, turns, self.is_bold = style
         character = "\ufffd" if character < " " else character
         line = self.lines[-1] if self.lines else None
+        # TeX draws no spaces. Where a producer does, a narrower gap without one already parts two cells.
+        widest = _BARE_GAP if self._draws_spaces and not self.typed_space else _CELL_GAP
+        is_apart = line is not None and left - line.cells[-1].right > widest * line.size
         if (
             line is None
             or line.turns != turns
-            or abs(baseline - line.baseline) > 0.6 * max(size, line.size)
+            or abs(baseline - line.baseline) > (0.45 if is_apart else 0.6) * max(size, line.size)
             or (left < line.cells[-1].left - size and not _is_right_to_left(character, line))
         ):
             self.lines.append(Line(baseline, size, turns, self.is_bold, [Cell(left, right, character)]))
         else:
+            if is_apart:
+                line.cells.append(Cell(left, right))
             self._continue(line, character, Cell(left, right), baseline, size)
-        self.spaced = False
+        self.spaced = self.typed_space = False
 
     def _continue(self, line: Line, character: str, place: Cell, baseline: float, size: float) -> None:
         cell = line.cells[-1]
@@ -114,9 +132,7 @@ class _Builder:
                 cell.text = f"\0{cell.text}\1"
             if size > line.size or line.size > 2 * size:
                 line.size, line.baseline = size, baseline
-        if gap > _CELL_GAP * line.size:
-            line.cells.append(cell := place)
-        elif gap > 0.2 * line.size or (self.spaced and (gap > 0.05 * line.size or character < "\u2e80")):
+        if cell.text and (gap > 0.2 * line.size or (self.spaced and (gap > 0.05 * line.size or character < "\u2e80"))):
             between_ideographs = min(character, cell.text[-1]) >= "\u2e80" and gap < 0.5 * line.size
             cell.text += "" if between_ideographs and not "\uac00" <= character <= "\ud7a3" else " "
         if size < 0.9 * line.size and baseline - line.baseline > 0.2 * line.size:
