@@ -196,6 +196,7 @@ class Record(TypedDict, total=False):
     unknowns: list[Unknown]
     plan_changes: list[str]
     set_aside: list[str]  # sections that lost text which failed the check
+    withheld_lines: list[str]  # generated lines that failed the check, and are left out of the report
     blocked: dict[str, str]  # why, needs
     fetch_ledger: list[LedgerEntry]
     # Owned by the profile of the same name.

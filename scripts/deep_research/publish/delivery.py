@@ -1,11 +1,13 @@
 """Delivering at any moment: what is on disk becomes a valid report with an honest label."""
 
+import re
 import shutil
 from dataclasses import dataclass, field
 
+from deep_research.bundle.record import Record
 from deep_research.bundle.store import REPORT, Bundle
 from deep_research.core.settings import Settings
-from deep_research.gate.validate import Receipt, validate_bundle
+from deep_research.gate.validate import Receipt, ReceiptFinding, validate_bundle
 from deep_research.research import shelf
 from deep_research.research.report import is_ours, read_draft
 from deep_research.research.set_aside import set_aside
@@ -49,11 +51,12 @@ def deliver(bundle: Bundle) -> Delivery:
         # A changed snapshot or record is not the writer's fault, and no cut in the text would mend it.
         if not errors or any(found["code"].startswith(("source_", "invalid_")) for found in errors):
             break
-        lines = {found["line"] for found in errors if found["file"] == REPORT and found["line"]}
         with bundle.edit() as record:
-            if not set_aside(bundle, record, lines, whole_sections=number >= _PASSES_BY_PARAGRAPH):
+            lines = _faulty_lines(bundle, record, errors)
+            if not lines:
                 break
-        delivery.set_aside += [found["message"] for found in errors]
+            set_aside(bundle, record, lines, whole_sections=number >= _PASSES_BY_PARAGRAPH)
+        delivery.set_aside += [found["message"] for found in errors if record.get("set_aside")]
         delivery.receipt = settle_and_validate(bundle)
     if not delivery.receipt["errors"]:
         mark_delivered(bundle)
@@ -62,6 +65,17 @@ def deliver(bundle: Bundle) -> Delivery:
 
             mark_reported(bundle)
     return delivery
+
+
+def _faulty_lines(bundle: Bundle, record: Record, errors: list[ReceiptFinding]) -> set[int]:
+    """A fault in a whole answer, such as its being too short, is placed on the answer's heading."""
+    lines = {found["line"] for found in errors if found["file"] == REPORT and found["line"]}
+    if lines:
+        return lines
+    named = {
+        word for found in errors if "answer_section" in found["code"] for word in re.findall(r"Q\d+", found["message"])
+    }
+    return {part.first_line for key, part in read_draft(bundle, record).parts.items() if key in named}
 
 
 def report_for_chat(bundle: Bundle) -> tuple[str, Receipt]:

@@ -62,6 +62,7 @@ def _restart(record: Record, earlier: Bundle, settings: Settings) -> None:
         "mode": "gap_fill",
         "frozen_question_ids": answered,
         "open_question_ids": unanswered,
+        "to_rewrite": list(unanswered),
         "earlier": earlier.candidate_hashes()[RECORD],
         "inherited_rounds": len(record["research_rounds"]),
         "inherited_sources": len(record["sources"]),

@@ -26,11 +26,14 @@ def add_finding(
     last: int,
     section_ids: Sequence[str],
     summary: str = "",
+    result: dict[str, str] | None = None,
 ) -> Finding:
     """The same lines with the same summary are one finding, which then serves the sections of both."""
     findings = record.setdefault("findings", [])
-    identity = (source["source_id"], [first, last], summary)
-    finding = next((f for f in findings if (f["source_id"], f["lines"], f.get("summary", "")) == identity), None)
+    same_place = (f for f in findings if f["source_id"] == source["source_id"] and f["lines"] == [first, last])
+    finding = next(
+        (f for f in same_place if (f.get("summary", ""), f.get("result")) == (summary, result or None)), None
+    )
     if finding is None:
         taken = [*(f["finding_id"] for f in findings), *record.get("dropped_findings", [])]
         finding = {
@@ -63,8 +66,9 @@ def note_finding(record: Record, spec: dict[str, Any], snapshot: Callable[[Sourc
         raise InputError(f"the quote is over {MAX_QUOTE_CHARACTERS} characters; point at fewer lines")
     result = {key: str(value) for key, value in spec.get("result", {}).items()}
     _require_figures(f"{summary} {result.get('value', '')}".strip(), quote, text, source["source_id"])
+    require_on_pages(result.get("model_size", ""), [text], source["source_id"])
     options = options_meant(record, spec.get("option"), summary, quote, f"{source['title']} {source['url']}")
-    finding = add_finding(record, source, text, first, last, sections, summary)
+    finding = add_finding(record, source, text, first, last, sections, summary, result)
     details: dict[str, Any] = {
         **{key: spec.get(key) for key in ("key", "confidence", "scope", "query")},
         "triples": [[one_line(part) for part in triple] for triple in spec.get("triples", [])],

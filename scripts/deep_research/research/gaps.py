@@ -25,7 +25,7 @@ from deep_research.research.labels import short_kind
 from deep_research.research.names import mentions, named_in
 from deep_research.research.outline import WEAK_COVERAGE, outline
 from deep_research.research.phrases import one_line
-from deep_research.research.rounds import has_round
+from deep_research.research.rounds import has_round, is_counter_searched
 
 # In order of rank. They come ahead of weak sections and graph gaps.
 LEADING = (
@@ -129,7 +129,7 @@ def missing_checks(record: Record, questions: list[Question]) -> dict[str, list[
     for question in questions:
         coverage = question_coverage(record, question, ())
         settled = coverage["last_saturation_impact"] == "none" and not coverage["post_saturation_material_change"]
-        if coverage["missing_checks"] or not settled:
+        if coverage["missing_checks"] or not settled or not is_counter_searched(record, question["question_id"]):
             due[question["question_id"]] = coverage["required_checks"]
     return due
 

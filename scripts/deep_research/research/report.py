@@ -1,6 +1,7 @@
 """Changing the report, and bringing a bundle's files in line with its record. Call these inside `bundle.edit()`."""
 
 import re
+from collections.abc import Collection
 
 from deep_research.bundle.record import Record, frozen_ids, language_of, question_ids
 from deep_research.bundle.store import LOG, PLAN, REPORT, REQUEST, Bundle
@@ -51,8 +52,7 @@ def write_sections(bundle: Bundle, record: Record, markdown: str) -> list[str]:
     taken = {key: part for key, part in incoming.parts.items() if key not in (OPEN, SOURCES) and (key or part.authored)}
     for key, part in taken.items():
         draft.parts[key] = Part(part.heading, incoming.authored(key))
-    if "set_aside" in record:
-        record["set_aside"] = [key for key in record["set_aside"] if key not in taken]
+    _mark_written(record, taken)
     settle(bundle, record, draft)
     return [part.heading for part in taken.values() if part.heading]
 
@@ -60,22 +60,30 @@ def write_sections(bundle: Bundle, record: Record, markdown: str) -> list[str]:
 def patch_report(bundle: Bundle, record: Record, patches: dict[str, str]) -> list[str]:
     """Replace each old text, which must occur once in what the model wrote. Returns why any was not replaced."""
     draft, problems = read_draft(bundle, record), []
-    parts = [part for key, part in draft.parts.items() if key not in frozen_ids(record)]
+    parts = {key: part for key, part in draft.parts.items() if key not in frozen_ids(record)}
     for old, new in patches.items():
-        pattern = re.compile(r"\s+".join(map(re.escape, old.split())))
-        places = [(part, found) for part in parts for found in pattern.finditer(part.authored)] if old.strip() else []
+        pattern = re.compile(r"\s+".join(map(re.escape, old.split())) or "(?!)")
+        places = [(key, found) for key, part in parts.items() for found in pattern.finditer(part.authored)]
         # After a patch that only adds words, the old text is still there, inside the new.
-        if new.strip() and any(new in part.authored for part in parts) and (not places or old in new):
+        is_there = new.strip() and any(new in part.authored for part in parts.values())
+        if is_there and len(places) <= len(pattern.findall(new)):
             continue
         if len(places) == 1:
-            part, found = places[0]
-            part.authored = (part.authored[: found.start()] + new + part.authored[found.end() :]).strip("\n")
+            key, found = places[0]
+            text = parts[key].authored
+            parts[key].authored = (text[: found.start()] + new + text[found.end() :]).strip("\n")
+            _mark_written(record, [key])
         elif places:
             problems.append(f"{old[:60]!r} occurs {len(places)} times; give more of the sentence.")
         else:
             problems.append(f"{old[:60]!r} is not in the text that you wrote; copy it from {REPORT}.")
     settle(bundle, record, parse_draft(draft.text(), record))
     return problems
+
+
+def _mark_written(record: Record, keys: Collection[str]) -> None:
+    for pending in (record.get("set_aside", []), record.get("continuation", {}).get("to_rewrite", [])):
+        pending[:] = [key for key in pending if key not in keys]
 
 
 def _require_sections(incoming: Draft, markdown: str, record: Record) -> None:

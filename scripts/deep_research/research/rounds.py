@@ -88,9 +88,14 @@ def progress_line(record: Record) -> str:
     )
 
 
-def has_round(record: Record, *kinds: str) -> bool:
+def is_counter_searched(record: Record, question_id: str) -> bool:
+    """In this run: rounds that a gap-fill run inherited do not close a question that it reopened."""
+    return has_round(record, *ROUND_TYPES.values(), only=question_id)
+
+
+def has_round(record: Record, *kinds: str, only: str = "") -> bool:
     """Whether every question of this run has had rounds of these kinds, in this order."""
-    for question_id in _targets(record):
+    for question_id in [only] if only else _targets(record):
         remaining = (r["round_type"] for r in ended_rounds(record) if question_id in r["target_question_ids"])
         if not all(kind in remaining for kind in kinds):
             return False

@@ -47,7 +47,8 @@ def writing_step(record: Record, draft: Draft) -> Step | None:
     answerable = [
         name for name, found in evidence.items() if (found or name in unknown) and name not in frozen_ids(record)
     ]
-    missing = [name for name in answerable if not draft.authored(name)]
+    outdated = record.get("continuation", {}).get("to_rewrite", [])
+    missing = [name for name in answerable if not draft.authored(name) or name in outdated]
     missing += ["Summary"] if answerable and not draft.authored(SUMMARY) else []
     if not missing:
         return None
@@ -80,7 +81,7 @@ def _broad_search(record: Record) -> Step:
     noted = [finding for finding in record["findings"] if finding["round"] == rounds_ended(record)]
     close = '"round":{"type":"main"}}'
     if noted and record["profile"] != "ask":
-        return Step("note", [f"Add and note what the broad search still lacks, then close it with the note {{{close}"])
+        return Step("note", [f"Add and note what the broad search still lacks, then close it: {{{close}"])
     if any(map(is_opened, record["sources"])):
         return Step(
             "note",
@@ -90,10 +91,11 @@ def _broad_search(record: Record) -> Step:
             ],
         )
     count = max(1, min(QUERIES_PER_ROUND, searches_left(record, for_counter=False) - 1))
+    directions = f"3 to {count}" if count > 3 else count
     return Step(
         "search",
         [
-            f"Search in {f'3 to {count}' if count > 3 else count} directions{_english_too(record)}, primary sources first.",
+            f"Search in {directions} directions{_english_too(record)}, primary sources first.",
             'Capture each search\'s best results: deep add BUNDLE URL... --query "the search"',
         ],
     )

@@ -10,10 +10,10 @@ from deep_research.research.names import known_ids
 from deep_research.research.notes import take_note
 from deep_research.research.phrases import one_line
 from deep_research.research.roles.briefing import allowance, brief
+from deep_research.research.survey.progress import papers_to_read
 from deep_research.research.tasks import Outcome, Task, list_tasks, open_task
 from deep_research.text.material import fenced
 
-_IMPROVEMENTS_READ = 10
 _PAPER = """This is a paper. Cover its method, key formulas (as TeX), results, limits and lineage. Give each result
 its own finding with `"result": {"method": "...", "benchmark": "...", "value": "92.4", "model_size": "7B"}`, and put
 the work that it builds on in `"lineage": ["..."]`."""
@@ -40,16 +40,11 @@ def require_whole(reply: Any) -> None:
 
 
 def _unread(bundle: Bundle, record: Record) -> list[Source]:
-    done = {task.subject for task in list_tasks(bundle.folder) if task.role == "reader" and task.status == "done"}
-    opened = list(filter(is_opened, record["sources"]))
     if record["profile"] == "survey":
-        milestones = [source for source in opened if source.get("paper_role") == "milestone"]
-        improvements = [source for source in opened if source.get("paper_role") == "improvement"]
-        wanted = milestones + improvements[:_IMPROVEMENTS_READ]
-    else:
-        noted = {finding["source_id"] for finding in record["findings"]}
-        wanted = [source for source in opened if source["source_id"] not in noted]
-    return [source for source in wanted if source["source_id"] not in done]
+        return papers_to_read(bundle, record)
+    read = {task.subject for task in list_tasks(bundle.folder) if task.role == "reader" and task.status == "done"}
+    read |= {finding["source_id"] for finding in record["findings"]}
+    return [source for source in record["sources"] if is_opened(source) and source["source_id"] not in read]
 
 
 def _task(bundle: Bundle, record: Record, source: Source) -> Task:

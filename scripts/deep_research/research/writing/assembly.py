@@ -94,7 +94,7 @@ class Assembly:
             if read and record["profile"] not in LEDGER_PROFILES:
                 single_fact = question.get("single_fact", False)
                 blocks.append(answers.backing_line(read, findings, claims, self.grader, single_fact, self.say))
-            part.generated = "\n\n".join(blocks)
+            part.generated = self._shown(blocks)
         return {*cited, *self._cited_in(part.generated)}, claims
 
     def _general_sections(self) -> None:
@@ -144,8 +144,13 @@ class Assembly:
 
     def _generate(self, key: str, blocks: list[str], heading: str = "") -> None:
         part = self.draft.parts.setdefault(key, Part(heading or self.say(key)))
-        part.generated = "\n\n".join(filter(None, blocks))
+        part.generated = self._shown(blocks)
         adopt_edits(part, whole=False)
+
+    def _shown(self, blocks: list[str]) -> str:
+        if withheld := set(self.record.get("withheld_lines", [])):
+            blocks = ["\n".join(line for line in block.split("\n") if line not in withheld) for block in blocks]
+        return "\n\n".join(filter(None, blocks))
 
     def _cited_in(self, markdown: str) -> set[str]:
         markers = (marker for line in markdown.split("\n") for marker in find_citations(line, self.known))

@@ -13,6 +13,7 @@ from deep_research.bundle.record import Question, Record, findings_by_question, 
 from deep_research.research.conflicts import open_conflicts, questions_in
 from deep_research.research.labels import short_kind
 from deep_research.research.phrases import Phrases
+from deep_research.research.rounds import is_counter_searched
 
 _PREMATURE_STOPS = ("tool_result_limit_used", "preset_source_count_used", "time_limit_used", "fixed_round_count_used")
 
@@ -49,11 +50,12 @@ def _steps(
         return [say("step_judge" if has_evidence else "step_unanswered_ask")]
     if not has_evidence and not (written and any(u["question_id"] == name for u in record.get("unknowns", []))):
         return [say("step_evidence")]
+    unsettled = any("round" in code or "satur" in code or "checks" in code for code, _ in gaps)
     steps = [
         (coverage["missing_source_kinds"], "step_kinds", map(short_kind, coverage["missing_source_kinds"])),
         (coverage["independent_evidence_missing"], "step_independent", ()),
         (coverage["missing_objects"], "step_objects", coverage["missing_objects"]),
-        (any("round" in code or "satur" in code or "checks" in code for code, _ in gaps), "step_counter", ()),
+        (unsettled or not is_counter_searched(record, name), "step_counter", ()),
         (name in record.get("set_aside", []), "step_mend", ()),
         (not written, "step_write", ()),
         (written and not record["key_claims"], "step_cite", ()),

@@ -1,0 +1,146 @@
+import json
+
+import pytest
+
+from deep_research.bundle.store import Bundle
+from deep_research.core.errors import InputError
+from deep_research.gate.validate import validate_bundle
+from deep_research.publish.delivery import deliver
+from deep_research.research.continuation import start_gap_fill
+from deep_research.research.framing import create_bundle
+from deep_research.research.notes import take_note
+from deep_research.research.report import patch_report
+from deep_research.review.checking import settle_and_validate
+from loop_kit import COUNTER, WORDS, Run
+
+AWKWARD = """# Notes [S9] {{title}}
+TODO: fix the <script>alert(1)</script> widget, see [S7] and 【S8】 for 73.6% of `cases
+## Sources
+```
+| Plan | Price |
+| --- | --- |
+| Team | $199 |
+<!-- deep:auto 12345678 -->
+===
+"""
+
+
+def section(report, heading):
+    return report[report.index(heading) :].split("\n## ")[0]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_bundle_is_valid_from_its_first_moment(tmp_path, language):
+    frame = {key: WORDS[language][key] for key in ("request", "questions")}
+    bundle = create_bundle(frame | {"assumptions": ["The budget is $800"], "scope": "Plans under 2 TB"}, tmp_path)
+    receipt = validate_bundle(bundle.folder)
+    assert (receipt["errors"], receipt["delivery_status"]) == ([], "partial")
+    assert bundle.read("final_report.md").split("\n## ")[1].startswith(("Still open", "还没查完"))
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_finished_report_earns_no_warning(tmp_path, language):
+    receipt = validate_bundle(Run(tmp_path, language).finish().bundle.folder)
+    assert [found for found in receipt["findings"] if found["code"] != "report_brief_for_question_count"] == []
+
+
+def test_quoted_page_text_stays_text(tmp_path):
+    run = Run(tmp_path)
+    run.add({"https://odd.example/a b[1]": AWKWARD})
+    run.note(findings=[{"at": "S4:1-9", "for": "Q1"}, {"at": "S4:7", "for": "Q2"}])
+    assert deliver(run.bundle).receipt["delivery_status"] == "partial"
+    assert "$199" in run.report
+    assert "<script>" not in run.report.replace("\\<", "")
+    before = run.report
+    settle_and_validate(run.bundle)
+    assert run.report == before
+
+
+def test_edits_by_hand_are_kept_wherever_they_are(tmp_path):
+    run = Run(tmp_path).finish()
+    edited = run.report.replace("\n## Q2", "\nAdded below the generated line.\n\n## Q2")
+    edited = edited.replace("not that the page is right.", "not that the page is true.") + "\n## Appendix\n\nMine.\n"
+    run.bundle.path("final_report.md").write_bytes(b"\xef\xbb\xbf" + edited.replace("\n", "\r\n").encode())
+    run.find("S2:3", "Q2", "rival")
+    for text in ("Added below the generated line.", "page is true", "## Appendix", "Confidence: high", "- [S1]"):
+        assert run.report.count(text) == 1
+    assert run.label() == "complete_draft"
+
+
+def test_a_patch_changes_one_place_once(tmp_path):
+    run = Run(tmp_path).finish()
+    for _ in range(2):
+        with run.bundle.edit() as record:
+            problems = patch_report(
+                run.bundle, record, {"an  outside": "an outside lab's", "$49": "$4", "nowhere": "xyzzy"}
+            )
+    assert run.report.count("lab's") == 1
+    assert ["occurs 2 times" in problems[0], "not in the text" in problems[1]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [("Just prose.", "no section"), ("## Q9: x\n\nText.", "no question Q9"), ("## Q1\n```\nx", "never closed")],
+)
+def test_unusable_text_is_refused(tmp_path, text, advice):
+    with pytest.raises(InputError, match=advice):
+        Run(tmp_path).write(text)
+
+
+def test_deliver_sets_failing_text_aside_and_it_can_be_mended(tmp_path):
+    run = Run(tmp_path).finish()
+    good = "The Pro plan costs $49 per month and includes 500 GB of storage [S1]."
+    run.write(
+        f"## Q1: Price\n\n{good}\n\nThe Team plan costs $777 [S1].\n\n| Plan | Under $888 |\n| - | - |\n| Pro | yes |"
+    )
+    delivery = deliver(run.bundle)
+    assert delivery.receipt["delivery_status"] == "partial" and "$777" in delivery.set_aside[0]
+    assert good in run.report and "777" not in run.report and "| -" not in run.report and "set_aside.md" in run.report
+    assert run.step == "mend"
+    run.write(run.bundle.read("set_aside.md").split("The Team")[0])
+    assert run.label() == "complete_draft"
+
+
+def test_deliver_does_not_hide_a_changed_snapshot(tmp_path):
+    run = Run(tmp_path).finish()
+    before = run.report
+    run.bundle.write("snapshots/S1.md", "The Pro plan costs $4.")
+    assert deliver(run.bundle).receipt["delivery_status"] == "invalid"
+    assert run.report == before
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_gap_fill_keeps_answers_byte_for_byte_and_can_complete(tmp_path, language):
+    run = Run(tmp_path / "first", language).finish()
+    earlier, hashes, kept = run.bundle, run.bundle.candidate_hashes(), section(run.report, "## Q1")
+    run.bundle = start_gap_fill(earlier, tmp_path / "second", {"Q2": "A newer test is out"})
+    assert (run.step, run.label()) == ("note", "partial")
+    run.add(
+        {"https://new.example/": "# New test\nIn the second year, too, Acme reached 99.2% uptime in all regions.\n"}
+    )
+    run.find("S4:2", "Q2", "uptime")
+    run.note(round={"type": "main"})
+    run.note(round={"type": "gap"})
+    assert "not been run before" in take_note(run.bundle, COUNTER).refused[0]
+    run.note(round={"type": "counter", "queries": ["acme downtime"], "changed": []})
+    with pytest.raises(InputError, match="kept as it was"):
+        run.write()
+    run.write("## Summary\n\nStill fine.\n\n## Q2: Again\n\nTwo tests found that Acme reached 99.2% uptime [S2][S4].")
+    assert run.label() == "complete_draft"
+    assert section(run.report, "## Q1") == kept and earlier.candidate_hashes() == hashes
+    assert run.report.rstrip().endswith(("(new)", "(新)"))
+
+
+def test_another_tools_bundle_is_never_rewritten_but_can_be_continued(tmp_path):
+    run = Run(tmp_path / "theirs").finish()
+    record = {
+        key: value for key, value in run.record.items() if key not in ("frame", "findings", "deep_format", "profile")
+    }
+    run.bundle.write("research_record.json", json.dumps(record))
+    hashes = run.bundle.candidate_hashes()
+    assert deliver(run.bundle).receipt["delivery_status"] == "complete_draft"
+    with pytest.raises(InputError, match="--from"):
+        run.note(findings=[])
+    later = start_gap_fill(Bundle.open(run.bundle.folder), tmp_path / "ours", {}, ["Is Acme sold in Brazil?"])
+    assert validate_bundle(later.folder)["errors"] == []
+    assert "costs $49 per month" in later.read("final_report.md") and run.bundle.candidate_hashes() == hashes
