@@ -79,13 +79,14 @@ def _save(bundle: Bundle, record: Record, kind: str, results: Mapping[str, Any])
     if not fresh:
         return
     text = saved_text(record, kind, fresh)
+    digest = sha256(text.encode("utf-8", "replace"))
     document = Document(
         text=text,
         title=f"{Words(record)(kind + '_source')} {day}",
-        url=f"file:///deep-papers/{kind}",
+        url=f"file:///deep-papers/{kind}-{digest[:8]}",
         publisher="GitHub" if kind == "code" else "arXiv, Semantic Scholar, OpenAlex, Crossref",
         captured_by="measurement",
-        details={"command": f"deep papers {kind}", "original_sha256": sha256(text.encode("utf-8", "replace"))},
+        details={"command": f"deep papers {kind}", "original_sha256": digest},
     )
     saved = store_documents(bundle, record, [document], relation="independent")[0].source["source_id"]
     kept.update({name: check | {"saved_as": saved} for name, check in fresh.items()})
