@@ -138,7 +138,7 @@ class Snapshots:
         name = source["source_id"]
         # The script's own captures are pages by construction, even a page that quotes these very markers.
         is_captured = source.get("captured_by") == "script"
-        if not is_captured and (marker := _authored_marker(text, data)):
+        if not is_captured and (marker := authored_marker(text, data)):
             message = f'The snapshot of {name} says "{marker}", so it is a summary and not the page.'
             node.error(f"researcher_authored_snapshot:{name}", "snapshot_path", message, "Save the page's own words.")
         elif is_opened(source) and (doubt := self._doubt(source, text, is_captured)):
@@ -172,7 +172,7 @@ class Snapshots:
         return len(repeated) > 0.7 * len(lines) and (len(repeated) > 2 or any("[" in line for line in repeated))
 
 
-def _authored_marker(text: str, data: bytes) -> str:
+def authored_marker(text: str, data: bytes) -> str:
     # Bytes fold case several times faster than text that is not ASCII.
     folded = (text.encode() if b"\0" in data[:4096] else data).lower()
     found = [marker for marker in _AUTHORED if marker.encode() in folded]

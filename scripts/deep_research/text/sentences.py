@@ -56,13 +56,14 @@ def _continues(word: str, first: str, before: str, cited: bool) -> bool:
     """Whether the full stop after `word` marks an abbreviation, when `first` is the character that follows."""
     short = word.lower()
     is_abbreviation = short in _NEVER_LAST or short in _BEFORE_A_NUMBER or "." in word[-3:]
+    is_initial = len(word) == 1 and not any(character.isdigit() for character in before)  # unlike the B of $1.2B
     if first.islower():
-        # "iPhone" and "arXiv" start sentences too, so only a plain word's stop before them is an end.
-        return is_abbreviation or len(word) < 3 if not cited else is_abbreviation
+        # Names such as iPhone and arXiv start sentences too.
+        return is_abbreviation or (not cited and (is_initial or len(word) == 2))
     if cited:
         return short == "al" and not first.isupper()
     if short in _NEVER_LAST or (len(word) > 2 and word[-2] == "." and short not in ("a.m", "p.m")):
         return True
-    if len(word) == 1 and word.isupper():
-        return not any(character.isdigit() for character in before)  # an initial, unlike the B of $1.2B
+    if is_initial and word.isupper():
+        return True
     return is_abbreviation and not (first.isalpha() or first in '*["“')
