@@ -14,7 +14,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from deep_research.publish.evidence import Checked, Evidence, FigureOnPage, verdicts_of
+from deep_research.publish.evidence import UNSETTLED, Checked, Evidence, FigureOnPage, verdicts_of
 from deep_research.publish.excerpts import Snapshot, Span
 from deep_research.text.figure_check import same_value
 from deep_research.text.figures import Figure, read_everything
@@ -63,6 +63,9 @@ class PagePair:
     def change_of(self, checked: Checked, evidence: Evidence) -> Change | None:
         verdicts = verdicts_of(checked.statement, checked.claim, [self._new_page.page]) if evidence.figures else []
         lost = {verdict.figure.text for verdict in verdicts if verdict.status == "missing"}
+        # The row may be as it was under columns that are not.
+        were_in_place = {figure.text for figure in evidence.figures if figure.state not in UNSETTLED}
+        lost |= were_in_place & {verdict.figure.text for verdict in verdicts if verdict.reason == "cell"}
         found = {verdict.figure.text: verdict.span for verdict in verdicts if verdict.status == "found"}
         changes = [
             change
@@ -79,7 +82,7 @@ class PagePair:
 
     @cached_property
     def _edits(self) -> list[tuple[range, range]]:
-        matcher = SequenceMatcher(None, [one.words for one in self._old], [one.words for one in self._new])
+        matcher = SequenceMatcher(None, _identities(self._old), _identities(self._new))
         return [(range(a, b), range(c, d)) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
 
     def _index_at(self, offset: int) -> int:
@@ -169,6 +172,15 @@ def _sentences(text: str) -> Iterator[_Sentence]:
         offset += len(line) + 1
 
 
+def _identities(sentences: list[_Sentence]) -> list[tuple[str, ...]]:
+    """A lone price is known by the line before it, or two plans could swap theirs unseen."""
+    identities = []
+    for index, sentence in enumerate(sentences):
+        is_lone = "0" in sentence.shape() and len(sentence.words) < _DISTINCTIVE_WORDS and sentence.text[0] != "|"
+        identities.append((*sentences[index - 1].words, *sentence.words) if is_lone and index else sentence.words)
+    return identities
+
+
 def _shown(sentence: _Sentence, page: Snapshot) -> str:
     """A table row comes with its header, and a lone price with the line that names it."""
     if sentence.text.startswith("|"):
@@ -204,5 +216,5 @@ def _meaning_differs(claim: str, old: _Sentence, new: _Sentence, has_figures: bo
         return True
     wanted, before, after = (set(terms(text)) for text in (claim, old.text, new.text))
     if len(wanted & before) >= _BEARS_ON_CLAIM * len(wanted) or has_figures:
-        return bool(wanted & before - after)
+        return any(not (has_figures and term[0].isdigit()) for term in wanted & before - after)
     return bool(before - after)  # the claim is in another language, so any lost word may be the one that matters

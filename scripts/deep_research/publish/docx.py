@@ -91,6 +91,8 @@ def _set_styles(styles: Any, language: str) -> None:
         fonts.set(qn("w:eastAsia"), "Microsoft YaHei")
     styles["Normal"].element.rPr.append(_xml("w:lang", 'w:val="en-US" w:eastAsia="zh-CN"'))
     styles["Normal"].paragraph_format.line_spacing = 1.2 if language == "zh" else 1.15
+    for border in styles["Table Grid"].element.xpath(".//w:tblBorders/*"):
+        border.set(qn("w:color"), "C9C6BE")
     styles["Quote"].paragraph_format.left_indent = Cm(0.8)
     hanging = styles["Reference"].paragraph_format
     hanging.left_indent, hanging.first_line_indent = Cm(0.9), Cm(-0.9)

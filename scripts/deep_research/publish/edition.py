@@ -14,11 +14,12 @@ from deep_research.publish.loading import unless_malformed
 from deep_research.publish.manuscript import Manuscript, read_manuscript
 from deep_research.publish.marks import Edit, Formula, Places
 from deep_research.publish.notices import Notice, label_notice, label_of, open_questions, refresh_notice
-from deep_research.publish.privacy import file_name, is_private, shareable_link, without_local_paths
+from deep_research.publish.privacy import file_name, shareable_link, without_local_paths
 from deep_research.publish.references import STYLES, Reference, in_list_order, in_text, reference_to
 from deep_research.publish.refresh_results import latest_result
 from deep_research.publish.words import Words, words
 from deep_research.text.citations import find_citations
+from deep_research.text.figure_check import remembered_verdicts
 from deep_research.text.plain import URL, escape_markdown
 
 
@@ -81,6 +82,7 @@ class Edition:
         return text
 
 
+@remembered_verdicts()  # the gate and the marks ask about the same figures
 def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: bool = False) -> Edition:
     """Finding each citation's passage takes the most time, so formats that show none leave `passages` off."""
     if style not in STYLES:
@@ -99,17 +101,17 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
         edition.checked = [Checked(statement, statement.text, [], {}) for statement in manuscript.statements]
     faults = [fault for fault in receipt.get("findings", []) if fault["file"] == REPORT]
     _Marker(edition, manuscript, [(fault["line"], fault["message"]) for fault in faults]).mark()
+    withheld = {reference.source_id for reference in edition.references if reference.withheld}
     for evidence in edition.evidence:
-        if not (share and is_private(sources_by_id(record)[evidence.source_id])):
+        if evidence.source_id not in withheld:
             checker.locate(evidence)
     if share:
-        _withhold(edition)
+        _withhold(edition, withheld)
     return edition
 
 
-def _withhold(edition: Edition) -> None:
+def _withhold(edition: Edition, withheld: set[str]) -> None:
     edition.title, edition.body = edition.public(edition.title), edition.public(edition.body)
-    withheld = {reference.source_id for reference in edition.references if reference.withheld}
     for evidence in edition.evidence:
         evidence.claim = edition.public(evidence.claim)
         for figure in evidence.figures if evidence.source_id in withheld else ():
@@ -131,11 +133,12 @@ class _Marker:
 
     def mark(self) -> None:
         edition, markdown = self._edition, self._manuscript.markdown
-        edits = self._block_edits()
+        edits = []
         spans = self._places.of_statements([checked.statement for checked in edition.checked])
         for checked, (start, end) in zip(edition.checked, spans, strict=True):
             found = self._statement_edits(checked, markdown[start:end])
             edits += [Edit(start + edit.start, start + edit.end, edit.text) for edit in found]
+        edits += self._block_edits()
         edition.references = in_list_order(list(self._references.values()), edition.style)
         body = re.sub(r"\n{3,}(?=#)", "\n\n", marks.edited(markdown, edits)).strip("\n").rstrip()
         if any(block.unclosed for block in self._manuscript.blocks[-1:]):
@@ -144,7 +147,11 @@ class _Marker:
 
     def _block_edits(self) -> list[Edit]:
         manuscript, places, edits = self._manuscript, self._places, []
-        for run in (manuscript.source_blocks, [manuscript.title_block] if manuscript.title_block else []):
+        # With no reference of ours to put in its place, the report's own list stays.
+        for run in (
+            manuscript.source_blocks if self._references else [],
+            [manuscript.title_block] if manuscript.title_block else [],
+        ):
             if run:
                 edits.append(Edit(*places.of_lines(run[0].line, run[-1].end_line), ""))
         for block in manuscript.blocks:

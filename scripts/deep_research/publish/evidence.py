@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from deep_research.bundle.record import Record, is_opened, sources_by_id
 from deep_research.bundle.store import Bundle
+from deep_research.gate.figure_rules import checked_text
 from deep_research.publish.excerpts import Excerpt, Snapshot, Span
 from deep_research.publish.loading import readable_snapshot, unless_malformed
 from deep_research.research.grades import CONFIRMED, SINGLE_SOURCE, Grader
 from deep_research.text.figure_check import Page, Verdict, check_claim, same_value
 from deep_research.text.figure_types import FACT, Figure
-from deep_research.text.passages import best_passages
 from deep_research.text.plain import counted_characters
 from deep_research.text.statements import Statement
 from deep_research.text.terms import terms
@@ -25,7 +25,6 @@ _STATES = {
 }
 FIGURE_STATES = ("checked", "confirmed", "calculated", "assumed", "doubtful", "unverified")
 UNSETTLED = ("doubtful", "unverified")
-_PASSAGE_BUDGET = 420
 # The share of a claim's terms that a noted finding must hold to be taken for its evidence.
 _NOTED_OVERLAP = 0.5
 
@@ -100,7 +99,7 @@ class Checker:
         if not evidence.spans:
             evidence.is_exact = False
             nearest = [figure.nearest_span for figure in evidence.figures if figure.nearest_span]
-            evidence.spans = nearest or self._searched(evidence.claim, snapshot) or self._noted_spans(evidence, 0)
+            evidence.spans = nearest or snapshot.search(evidence.claim) or self._noted_spans(evidence, 0)
         evidence.excerpts = snapshot.excerpts(evidence.spans, marks)
 
     def _check(self, statement: Statement, claim: str) -> Checked:
@@ -161,19 +160,13 @@ class Checker:
             if one.get("source_id") == source_id and 0 < one["lines"][0] <= one["lines"][1] <= len(snapshot.lines)
         ]
 
-    def _searched(self, claim: str, snapshot: Snapshot) -> list[Span]:
-        spans = []
-        for passage in best_passages(claim, snapshot.text, _PASSAGE_BUDGET, floor=0.75)[:2]:
-            start, end = snapshot.span_of_lines(passage.first_line, passage.last_line)
-            inside = snapshot.text.find(passage.text.strip("… "), start, end)
-            spans.append((inside, inside + len(passage.text.strip("… "))) if inside >= 0 else (start, end))
-        return spans
-
 
 def verdicts_of(statement: Statement, claim: str, pages: Sequence[Page]) -> list[Verdict]:
     if not counted_characters(statement.text):
         return check_claim(claim, pages)
-    return check_claim(statement.prose, pages, row_label=statement.row_label, column_label=statement.column_label)
+    return check_claim(
+        checked_text(statement), pages, row_label=statement.row_label, column_label=statement.column_label
+    )
 
 
 def _claim(statements: Sequence[Statement], index: int) -> str:

@@ -1,19 +1,27 @@
 """The few lines of a saved page that a reader is shown for one citation."""
 
+import math
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from deep_research.publish.words import Words
 from deep_research.text.figure_check import Page
 from deep_research.text.plain import plain_text
+from deep_research.text.terms import terms
 
 Span = tuple[int, int]
 MAX_EXCERPTS = 3
 _LINE_LIMIT = 480
 _CONTEXT_LIMIT = 220
 _MAX_LINES = 6
+_PASSAGE_BUDGET = 420
+_PROMISING_LINES = 6
+_COMMON = 80  # a term that a page has more often than this points nowhere
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _PAGE_NUMBER = re.compile(r"(?:#{1,6} +|\[|<!-- *)(?:page|slide) (\d{1,5})\b", re.IGNORECASE)
 _DIVIDER = re.compile(r"\|[-:| ]+")
@@ -55,6 +63,32 @@ class Snapshot:
     def span_of_lines(self, first: int, last: int) -> Span:
         start = sum(map(len, self.lines[: first - 1])) + first - 1
         return start, start + len("\n".join(self.lines[first - 1 : last]))
+
+    def search(self, claim: str) -> list[Span]:
+        """The one or two passages that are closest to a claim."""
+        from deep_research.text.passages import best_passages
+
+        spans = []
+        for passage in best_passages(claim, self._near_rare_terms(claim), _PASSAGE_BUDGET, floor=0.75)[:2]:
+            start, end = self.span_of_lines(passage.first_line, passage.last_line)
+            inside = self.text.find(shown := passage.text.strip("… "), start, end)
+            spans.append((inside, inside + len(shown)) if inside >= 0 else (start, end))
+        return spans
+
+    def _near_rare_terms(self, claim: str) -> str:
+        """The text with all but its most promising lines left blank: ranking every line of every page is slow."""
+        if len(self.lines) <= 3 * _PROMISING_LINES:
+            return self.text
+        lowered, scores = self.text.lower(), Counter[int]()
+        starts = list(accumulate(len(line) + 1 for line in lowered.split("\n")))
+        for term in dict.fromkeys(terms(claim)):
+            if count := lowered.count(term):
+                rarity, place = round(100 * math.log(1 + len(starts) / count)), -1
+                while count <= _COMMON and (place := lowered.find(term, place + 1)) >= 0:
+                    line = bisect_right(starts, place)
+                    scores[line], place = scores[line] + rarity, starts[line] - 1
+        kept = {line + step for line, _ in scores.most_common(_PROMISING_LINES) for step in (-1, 0, 1)}
+        return "\n".join(line if index in kept else "" for index, line in enumerate(self.lines)) if kept else self.text
 
     def excerpts(self, spans: Sequence[Span], marks: Sequence[Span]) -> list[Excerpt]:
         """The lines that `spans` touch, neighbours joined, with `marks` highlighted."""
@@ -100,7 +134,7 @@ class Snapshot:
                 excerpt.page = int(number[1])
                 break
             if not excerpt.section and (heading := _HEADING.match(line)):
-                excerpt.section = plain_text(heading[1])[:80]
+                excerpt.section = re.sub(r" \(page \d+\)$", "", plain_text(heading[1]))[:80]
         return excerpt
 
     def _context(self, index: int, step: int, core: dict[int, Line]) -> list[Line]:

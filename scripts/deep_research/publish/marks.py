@@ -29,6 +29,7 @@ _FORMULA = re.compile(
 _PRICE_LIKE = re.compile(r"[0-9.][^\\^_=<>+]*|[^\\]*(?:\[[A-Z]+[0-9]+\]|[\u3000-\u9fff\uff00-\uffef]).*")
 _COMMENT = re.compile(r"(?P<ticks>`+).+?(?P=ticks)|\\.|(?P<comment><!--(?:(?!<!--).)*?-->)", re.DOTALL)
 _ADDRESS = re.compile(rf"\]{LINK_TARGET}|{URL.pattern}")
+_DIGIT_BEFORE, _DIGIT_AFTER = re.compile(r"[0-9][.,]?$"), re.compile(r"[.,]?[0-9]")
 
 
 class Edit(NamedTuple):
@@ -122,11 +123,21 @@ def figure_spans(
     searched = mask_verbatim(written.replace("\\$", "\0$").replace("\\%", "\0%"))
     searched = _ADDRESS.sub(lambda address: BLOT * len(address[0]), searched)
     searched = edited(searched, (Edit(start, end, BLOT * (end - start)) for start, end in taken))
+    searched = re.sub(r"\s", " ", searched)
     spans: list[tuple[int, int] | None] = []
     position = 0
     for figure in figures:
-        body = re.sub(r"\\?([$%])", "\0?[\\1]", r"\s+".join(map(re.escape, figure.split())))
-        found = re.compile(rf"(?<![0-9])(?<![0-9][.,]){body}(?![.,]?[0-9])").search(searched, position)
-        spans.append(found.span() if found else None)
-        position = found.end() if found else position
+        spellings = (figure.replace("$", "\0$"), figure.replace("%", "\0%"), figure)
+        found = (span for spelling in dict.fromkeys(spellings) for span in _whole(spelling, searched, position))
+        spans.append(span := min(found, default=None))
+        position = span[1] if span else position
     return spans
+
+
+def _whole(figure: str, text: str, position: int) -> Iterator[tuple[int, int]]:
+    """Its first place that is not part of a longer number."""
+    while (start := text.find(figure, position)) >= 0:
+        end, position = start + len(figure), start + 1
+        if not _DIGIT_BEFORE.search(text, max(start - 2, 0), start) and not _DIGIT_AFTER.match(text, end):
+            yield start, end
+            return
