@@ -46,16 +46,14 @@ def _texts(value: object) -> list[str]:
     return [leaf for leaf in _leaves(value) if isinstance(leaf, str)]
 
 
-def holds_value(index: FigureIndex, figure: Figure, hedge: str = "") -> Figure | None:
-    """The indexed figure that this one repeats. A bare number in a table has its unit in the header."""
+def repeated_by(figure: Figure, index: FigureIndex, hedge: str = "") -> Iterator[Figure]:
+    """The indexed figures that this one repeats. A bare number in a table has its unit in the header."""
     for known in index.like(figure):
         if known.kind == "number" and figure.kind != "number" and not known.noun:
-            known_readings = (reading for reading in known.all_readings() if reading.kind == "number")
-            if any(closeness(figure, reading.value, hedge) for reading in known_readings):
-                return known
+            if any(closeness(figure, reading.value, hedge) for reading in known.all_readings()):
+                yield known
         elif agreement(figure, known, hedge):
-            return known
-    return None
+            yield known
 
 
 class _Echoes:
@@ -94,16 +92,22 @@ class Givens:
         self._request = request_text
 
     def hold_even_if_cited(self, statement: str, figure: Figure) -> bool:
-        """Dates of the research and of its sources, their titles, and what a scan, audit or survey stored."""
+        """Dates of the research and of its sources, their titles, and stored dates and ids."""
         if figure.kind == "date" and any(date_parts(r) in self._dates for r in figure.claimed_readings()):
             return True
         if figure.kind == "year" and (figure.value, 0, 0) in self._dates:
             return True
-        return self._is_stored(figure) or self._titles.repeat(statement, figure)
+        # A survey's tables give stored counts beside the paper's citation.
+        may_be_stored = figure.kind in ("date", "version") or ("survey" in self._record and figure.text == statement)
+        return (may_be_stored and self._is_stored(figure)) or self._titles.repeat(statement, figure)
 
     def hold(self, statement: str, figure: Figure, is_about_method: bool) -> bool:
-        """Also the request's figures, the record's own words, and counts of the work done."""
-        if holds_value(self._asked, figure) or self._own_words.repeat(statement, figure):
+        """Also the request's figures, the record's own words and stored numbers, and counts of the work done."""
+        if (
+            any(repeated_by(figure, self._asked))
+            or self._is_stored(figure)
+            or self._own_words.repeat(statement, figure)
+        ):
             return True
         nearby = statement[max(0, figure.start - 24) : figure.end + 24].lower()
         if figure.is_bare() and figure.step == 1:
@@ -164,13 +168,10 @@ class Givens:
         return counts
 
     def _is_stored(self, figure: Figure) -> bool:
-        """Stored numbers carry no currency or unit, so they vouch for none."""
+        """Stored numbers carry no percent sign, currency or unit, so they vouch for none."""
         for known in self._stored.like(figure):
             if known.text:
                 if known.kind == figure.kind and agreement(figure, known):
-                    return True
-            elif figure.kind == "percent":
-                if known.step < 1 and (closeness(figure, known.value * 100) or closeness(figure, known.value)):
                     return True
             elif figure.kind in ("number", "year") and abs(figure.value - known.value) <= figure.step / 2:
                 return True
@@ -183,7 +184,7 @@ class Givens:
         for leaf in {leaf for value in stored for leaf in _leaves(value, with_lengths=True)}:
             if not isinstance(leaf, str):
                 if abs(leaf) < 1e30:
-                    figures.append(Figure(0, 0, "", "number", float(leaf), 0.01 if isinstance(leaf, float) else 1.0))
+                    figures.append(Figure(0, 0, "", "number", float(leaf)))
             elif len(leaf) <= _SHORT_VALUE and leaf[:1].isdigit():
                 figures += [figure for figure in read_figures(leaf) if figure.kind in ("date", "year", "version")]
         return FigureIndex(figures)

@@ -50,20 +50,20 @@ def _with_quoted_tables_cited(statements: Sequence[Statement]) -> list[Statement
 def _check_each(statements: Sequence[Statement], record: Record, sources: SourcePages) -> Iterator[Checked]:
     answers = {question.get("answer_section"): question["question_id"] for question in record["questions"]}
     seen: Counter[str] = Counter()
-    for statement in statements:
+    for number, statement in enumerate(statements):
         heading = statement.headings[-1] if statement.headings else ""
         place = answers.get(heading, heading) if heading else "preamble"
         label = f"{place}:{seen[place]}"
         seen[place] += statement.kind != "heading"
-        text = _checked_text(statement)
+        text = checked_text(statement)
         pages = sources.pages(statement.citations)
         row, column = statement.row_label, statement.column_label
         verdicts = check_claim(text, list(pages.values()), row_label=row, column_label=column)
         if verdicts:
-            yield Checked(statement, label, text, pages, verdicts)
+            yield Checked(statement, number, label, text, pages, verdicts)
 
 
-def _checked_text(statement: Statement) -> str:
+def checked_text(statement: Statement) -> str:
     """Without code, unless the code is only a price or a percentage, and without a heading's number."""
     text = statement.prose or statement.text
     if "`" in statement.raw and re.search(_AMOUNT_IN_CODE, statement.raw):

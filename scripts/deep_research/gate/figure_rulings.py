@@ -8,8 +8,9 @@ from deep_research.bundle.record import Record
 from deep_research.bundle.store import REPORT
 from deep_research.gate import figure_wording as wording
 from deep_research.gate.faults import Fault
-from deep_research.gate.figure_givens import Givens, holds_value
+from deep_research.gate.figure_givens import Givens, repeated_by
 from deep_research.gate.figure_sources import Checked, SourcePages
+from deep_research.text.figure_check import check_claim
 from deep_research.text.figure_context import hedge_of
 from deep_research.text.figure_index import FigureIndex
 from deep_research.text.figure_types import FACT, Figure, Verdict
@@ -21,6 +22,9 @@ _ASSUMPTIONS = (
     r"(?i)#+ (?:[\d.]+ )?(?:(?:our |key |working |decision )?assumptions?|(?:决策|前提|关键)?假设(?:条件)?)\W*"
 )
 _METHOD = r"(?i)method|limitation|open|scope|coverage|方法|局限|限制|没查完|范围"
+_OWN_WORK = (
+    r"(?:\b(?:[Ww]e|I) (?:compared?|read|opened|checked|found|reviewed)|(?:我们|本文|本报告)\w{2,4})[^\d,，]{0,12}$"
+)
 _INDEX_COLUMNS = word_set("# no no. № n id index step priority 序号 编号 步骤 优先级")
 _AMOUNTS = ("money", "percent", "points", "quantity", "multiple")
 
@@ -37,7 +41,7 @@ class Rulings:
 
     def faults(self) -> list[Fault]:
         faults = []
-        for checked in self._checked:
+        for checked in map(self._with_repeats_checked, self._checked):
             for complaint, figure in dict(self._complaints(checked)).items():
                 code, severity, message, fix = complaint
                 detail = checked.label if code.startswith("comparison") else f"{checked.label}:{figure.text}"
@@ -81,8 +85,8 @@ class Rulings:
     ) -> Iterator[tuple[wording.Complaint, Figure]]:
         first, opened = verdicts[0], self._sources.opened(cited)
         if not cited:
-            elsewhere = self._established(checked, first.figure)
-            source = elsewhere[1] if elsewhere else ""
+            is_in_body = not self._may_repeat(checked.statement)
+            source = next(iter(self._sources_of(checked, first.figure)), "") if is_in_body else ""
             yield wording.uncited(verdicts, source, any(map(is_chinese, checked.text))), first.figure
         elif not opened:
             yield wording.not_opened(first, cited), first.figure
@@ -119,57 +123,91 @@ class Rulings:
             return False
         if verdict.status == "misplaced" and verdict.reason != "unseen":
             return False
-        is_own = bool(statement.own_citations)
-        if figure.role != FACT and not (is_own or _is_value_cell(checked, figure)):
+        if figure.role != FACT and not _claims_the_page(checked, figure):
             return True
         if statement.column_label.lower() in _INDEX_COLUMNS and figure.is_bare() and figure.step == 1:
             return True
-        if verdict.reason == "input":
-            elsewhere = self._established(checked, figure)
-            return elsewhere is not None or self._is_given(checked._replace(statement=_uncited(statement)), figure)
-        if not is_own and any(re.fullmatch(_ASSUMPTIONS, heading) for heading in statement.headings[-1:]):
+        if _is_under_assumptions(statement):
             return True
-        if statement.kind == "heading" or self._is_in(statement, "executive_summary"):
-            elsewhere = self._established(checked, figure)
-            # A sum has no page of its own, so it may be repeated beside the citations of its inputs.
-            if elsewhere and (elsewhere[0] == "calculated" or (elsewhere[0] == "found" and not is_own)):
-                return True
+        if verdict.reason == "input":
+            return self._is_known_input(checked, figure)
+        # A sum has no page of its own, so it may be repeated beside the citations of its inputs.
+        if self._may_repeat(statement) and any(self._settled_as("calculated", checked, figure)):
+            return True
         return self._is_given(checked, figure)
 
-    def _established(self, checked: Checked, figure: Figure) -> tuple[str, str] | None:
-        """The status and source of the same figure where the report has it found, calculated or assumed."""
-        hedge = hedge_of(checked.text, figure)
-        may_look_ahead = checked.statement.kind == "heading" or self._is_in(checked.statement, "executive_summary")
-        for status, index in self._settled.items():
-            known = holds_value(index, figure, hedge)
-            # Two calculations must not vouch for each other.
-            if known and (status != "calculated" or may_look_ahead or known.start <= checked.statement.line):
-                return status, known.text
-        return None
+    def _may_repeat(self, statement: Statement) -> bool:
+        return statement.kind == "heading" or self._is_in(statement, "executive_summary")
+
+    def _with_repeats_checked(self, checked: Checked) -> Checked:
+        """An uncited figure in a title or the summary is held against the pages that verify it in the body."""
+        if checked.statement.own_citations or not self._may_repeat(checked.statement):
+            return checked
+        missing = [verdict.figure for verdict in checked.verdicts if verdict.status == "missing"]
+        names = [name for figure in missing for name in self._sources_of(checked, figure)]
+        if not names:
+            return checked
+        pages = self._sources.pages(dict.fromkeys([*checked.pages, *names]))
+        labels = {"row_label": checked.statement.row_label, "column_label": checked.statement.column_label}
+        again = {verdict.figure.start: verdict for verdict in check_claim(checked.text, list(pages.values()), **labels)}
+        verdicts = []
+        for verdict in checked.verdicts:
+            new = again.get(verdict.figure.start, verdict)
+            is_repeat = (
+                verdict.status == "missing" and new.status != "missing" and self._sources_of(checked, new.figure)
+            )
+            verdicts.append(new if is_repeat else verdict)
+        return checked._replace(pages=pages, verdicts=verdicts)
+
+    def _settled_as(self, status: str, checked: Checked, figure: Figure) -> Iterator[Figure]:
+        return repeated_by(figure, self._settled[status], hedge_of(checked.text, figure))
+
+    def _sources_of(self, checked: Checked, figure: Figure) -> list[str]:
+        return list(dict.fromkeys(known.text for known in self._settled_as("found", checked, figure)))[:5]
+
+    def _is_known_input(self, checked: Checked, figure: Figure) -> bool:
+        """Only an earlier calculation supplies an input, so that no two vouch for each other."""
+        return (
+            bool(self._sources_of(checked, figure))
+            or any(self._settled_as("assumed", checked, figure))
+            or any(known.start < self._turn(checked) for known in self._settled_as("calculated", checked, figure))
+            or self._is_given(checked._replace(statement=_uncited(checked.statement)), figure)
+        )
+
+    def _turn(self, checked: Checked) -> int:
+        """The order in which statements build on each other: the body first, then titles and the summary."""
+        return checked.number + (self._checked[-1].number + 1) * self._may_repeat(checked.statement)
 
     @cached_property
     def _settled(self) -> dict[str, FigureIndex]:
-        """Each figure here carries its line as `start` and its source as `text`."""
+        """The report's figures by status. Each carries its turn as `start` and its source as `text`."""
         groups: dict[str, list[Figure]] = {"found": [], "calculated": [], "assumed": []}
         for checked in self._checked:
-            is_assumption = any(re.fullmatch(_ASSUMPTIONS, heading) for heading in checked.statement.headings[-1:])
             for verdict in checked.verdicts:
                 status = "found" if verdict.status == "misplaced" and verdict.reason != "unseen" else verdict.status
-                status = "assumed" if is_assumption and status == "missing" else status
+                status = "assumed" if status == "missing" and _is_under_assumptions(checked.statement) else status
                 if status in groups:
                     source = list(checked.pages)[verdict.page or 0] if status == "found" else ""
-                    groups[status].append(verdict.figure._replace(start=checked.statement.line, text=source))
+                    groups[status].append(verdict.figure._replace(start=self._turn(checked), text=source))
         return {status: FigureIndex(figures) for status, figures in groups.items()}
+
+
+def _is_under_assumptions(statement: Statement) -> bool:
+    return not statement.own_citations and any(re.fullmatch(_ASSUMPTIONS, line) for line in statement.headings[-1:])
 
 
 def _uncited(statement: Statement) -> Statement:
     return statement._replace(own_citations=(), citations=())
 
 
-def _is_value_cell(checked: Checked, figure: Figure) -> bool:
-    """A cell that is one small number or a short duration, in a row with a citation, is a claim about that page."""
-    is_whole = figure.text == checked.text and figure.kind in ("number", "quantity")
-    return is_whole and bool(checked.pages and checked.statement.row_label) and figure.value > 5
+def _claims_the_page(checked: Checked, figure: Figure) -> bool:
+    """Whether a name, a year or a small count is cited. "We compared 3 plans" is the author's own count."""
+    if checked.statement.own_citations:
+        is_count = figure.is_bare() and figure.step == 1
+        return not (is_count and re.search(_OWN_WORK, checked.text[max(0, figure.start - 30) : figure.start]))
+    # Lower numbers alone in a cell are mostly the author's ratings.
+    is_value = figure.text == checked.text and figure.kind in ("number", "quantity") and figure.value > 5
+    return is_value and bool(checked.pages and checked.statement.row_label)
 
 
 def _is_cut_short(checked: Checked, verdict: Verdict) -> bool:

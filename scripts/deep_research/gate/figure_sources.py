@@ -15,6 +15,7 @@ class Checked(NamedTuple):
     """A statement with figures, and what its pages say to them."""
 
     statement: Statement
+    number: int  # counts the report's statements
     label: str  # its place, as the receipt's error strings give it
     text: str  # what the verdicts' positions refer to
     pages: dict[str, Page]

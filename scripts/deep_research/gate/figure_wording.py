@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from deep_research.gate.faults import ERROR, WARNING, excerpt
+from deep_research.gate.faults import ERROR, WARNING, Fault, excerpt
 from deep_research.text.figure_check import Page, Verdict
 
 
@@ -92,3 +92,16 @@ def in_unknown_cell(verdict: Verdict) -> Complaint:
 def in_bibliography(verdict: Verdict) -> Complaint:
     message = f"The list of sources states {verdict.figure.text}, which is neither in a title nor on the page."
     return Complaint("figure_in_sources_section", WARNING, message, "Move the statement into the body and cite it.")
+
+
+def verdict_fault(verdict: Verdict, pages: Mapping[str, Page], file: str = "", line: int = 0) -> Fault | None:
+    """The fault of one verdict on a cited claim, outside any bundle. `pages` are by name, in the order checked."""
+    if verdict.status == "misplaced":
+        complaint = misplaced(verdict, pages)
+    elif verdict.status != "missing":
+        return None
+    elif verdict.reason in ("arithmetic", "unreadable"):
+        complaint = bad_calculation(verdict)
+    else:
+        complaint = missing(verdict, ["the source"], pages)
+    return Fault(complaint.code, complaint.severity, file, line, complaint.message, complaint.fix, verdict.figure.text)

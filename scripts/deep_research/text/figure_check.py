@@ -1,19 +1,42 @@
 """Check each figure of a claim against the pages that it cites."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from deep_research.text.figure_page import Page
 from deep_research.text.figure_types import FAINT, Figure, Verdict
 from deep_research.text.figure_values import same_value
 from deep_research.text.figures import read_figures
 
-__all__ = ["Page", "Verdict", "check_claim", "same_value"]
+__all__ = ["Page", "Verdict", "check_claim", "remembered_verdicts", "same_value"]
 
+_REMEMBERED: ContextVar[dict[tuple[str, ...], list[Verdict]] | None] = ContextVar("verdicts", default=None)
 _CALCULATION_CUES = ("calculat", "computed", "计算", "推算")
 
 
 def check_claim(claim: str, pages: Sequence[Page], *, row_label: str = "", column_label: str = "") -> list[Verdict]:
     """A verdict for each figure of plain text, in order. The labels are those of a table cell."""
+    remembered = _REMEMBERED.get()
+    if remembered is None:
+        return _check(claim, pages, row_label, column_label)
+    key = (claim, row_label, column_label, *(page.text for page in pages))
+    if key not in remembered:
+        remembered[key] = _check(claim, pages, row_label, column_label)
+    return list(remembered[key])
+
+
+@contextmanager
+def remembered_verdicts() -> Iterator[None]:
+    """Inside, a repeated check costs nothing: an export needs the verdicts that validation has just reached."""
+    token = _REMEMBERED.set({})
+    try:
+        yield
+    finally:
+        _REMEMBERED.reset(token)
+
+
+def _check(claim: str, pages: Sequence[Page], row_label: str, column_label: str) -> list[Verdict]:
     figures = [figure for figure in read_figures(claim) if figure.role != FAINT]
     if not figures:
         return []

@@ -17,6 +17,8 @@ _DAYS_BEFORE = re.compile(rf"(?<![\w.,:$])(?:{_DAY}{_TO})?(?:{_DAY}|([a-z]{{5,14
 _DAYS_AFTER = re.compile(rf"(?: ?\.)?[ \n/-]{{0,2}}(?:the )?{_DAY}(?:{_TO}{_DAY})?(?![\w%]|[.,:]\d(?!\d{{3}}\b))")
 _YEAR_AFTER = re.compile(r"\.?(?: ?,| of)?[ \n/-]{0,2}([12]\d{3})(?![\d%]|[.,]\d)")
 _YEAR_BEFORE = re.compile(r"(?<!\d)([12]\d{3})[/-]$")
+# Trying the full patterns only here is several times faster than scanning with them.
+_POSSIBLE_START = re.compile(r"[0-9][0-9]{0,3}(?=[-/.:][0-9]| ?[ap]\.?m)")
 _NUMERIC = re.compile(
     r"(?<![\d.])(?:([12]\d{3})([-/.])(\d\d?)\2(\d\d?)|(\d\d?)([-/.])(\d\d?)\6([12]\d{3}|(?<=/)\d\d)"
     r"|((?:19|20)\d\d)[-/](0[1-9]|1[0-2])(?![-/]))(?!\.?\d)"
@@ -41,7 +43,8 @@ def date_parts(figure: Figure) -> tuple[int, int, int]:
 
 def read_dates(text: str, lowered: str) -> list[Figure]:
     """Dates and times of day. Both ends of "9-12 June" are figures of their own."""
-    dates = [*_numeric_dates(lowered), *_english_dates(text, lowered), *_times(lowered)]
+    starts = [match.start() for match in _POSSIBLE_START.finditer(lowered)]
+    dates = [*_numeric_dates(lowered, starts), *_english_dates(text, lowered), *_times(lowered, starts)]
     if "月" in text:
         dates += _chinese_dates(text)
     kept: list[Figure] = []
@@ -51,14 +54,18 @@ def read_dates(text: str, lowered: str) -> list[Figure]:
     return kept
 
 
+def _matches_at(pattern: re.Pattern[str], text: str, starts: list[int]) -> Iterator[re.Match[str]]:
+    return filter(None, (pattern.match(text, start) for start in starts))
+
+
 def _date(start: int, end: int, year: int, month: int, day: int) -> Iterator[Figure]:
     if 1 <= month <= 12 and day <= 31:
         role = FACT if year and day else MINOR if year or day else FAINT
         yield Figure(start, end, "", "date", year * 10000 + month * 100 + day, role=role)
 
 
-def _numeric_dates(lowered: str) -> Iterator[Figure]:
-    for match in _NUMERIC.finditer(lowered):
+def _numeric_dates(lowered: str, starts: list[int]) -> Iterator[Figure]:
+    for match in _matches_at(_NUMERIC, lowered, starts):
         start, end = match.span()
         if match[1]:
             yield from _date(start, end, int(match[1]), int(match[3]), int(match[4]))
@@ -106,7 +113,11 @@ def _english_dates(text: str, lowered: str) -> Iterator[Figure]:
 
 
 def _chinese_dates(text: str) -> Iterator[Figure]:
-    for match in _chinese_pattern().finditer(text):
+    end = 0
+    for sign in re.finditer("月", text):
+        match = _chinese_pattern().search(text, max(end, sign.start() - 14), sign.start() + 18)
+        if not match or match.start() > sign.start():
+            continue
         year, first_month, month, day, last_day = (chinese_integer(part or "0") for part in match.groups())
         if 0 < year < 100:
             year += 2000 if year < 50 else 1900
@@ -116,11 +127,10 @@ def _chinese_dates(text: str) -> Iterator[Figure]:
             start = match.start(3)
         if last_day:
             yield from _date(match.start(5), end, year, month, last_day)
-            end = match.start(5) - 1
-        yield from _date(start, end, year, month, day)
+        yield from _date(start, match.start(5) - 1 if last_day else end, year, month, day)
 
 
-def _times(lowered: str) -> Iterator[Figure]:
-    for match in _TIME.finditer(lowered):
+def _times(lowered: str, starts: list[int]) -> Iterator[Figure]:
+    for match in _matches_at(_TIME, lowered, starts):
         minutes = int(match[1]) % 12 * 60 + int(match[2] or 0)
         yield Figure(match.start(), match.end(), "", "time", minutes, role=SOFT)

@@ -10,7 +10,7 @@ from deep_research.text.figure_placement import Doubt, Sighting, doubt_about
 from deep_research.text.figure_search import describe, find_matches, nearest_figure
 from deep_research.text.figure_tables import under_header
 from deep_research.text.figure_types import FACT, SOFT, Figure, Verdict
-from deep_research.text.figure_values import EXACT, agreement, closeness
+from deep_research.text.figure_values import EXACT, agreement, closeness, same_value
 from deep_research.text.numerals import fold
 
 
@@ -28,7 +28,18 @@ class Judge:
         verdicts = [verdict for group in settled.values() for verdict in group]
         covered = {position for start, end in settled for position in range(start, end)}
         covered.update(verdict.figure.start for verdict in verdicts)
-        verdicts += [self._judge(figure) for figure in figures if figure.start not in covered]
+        inputs = {verdict.figure.value: verdict for verdict in verdicts if verdict.reason in ("constant", "input")}
+        for figure in figures:
+            if figure.start not in covered:
+                verdict, same = self._judge(figure), inputs.get(figure.value)
+                # "$1,764 over 3 years (calculated: $588 × 3)" names an input twice.
+                if (
+                    same
+                    and verdict.status in ("missing", "misplaced")
+                    and figure.kind in (same.figure.kind, "quantity")
+                ):
+                    verdict = same._replace(figure=figure)
+                verdicts.append(verdict)
         return sorted(verdicts, key=lambda verdict: verdict.figure.start)
 
     def _calculations(self, figures: list[Figure]) -> dict[tuple[int, int], list[Verdict]]:
@@ -36,6 +47,7 @@ class Judge:
         from deep_research.text.figure_sums import find_calculations, is_constant, verdict_on_result
 
         settled, pending, previous_end = {}, figures[::-1], 0
+        results: list[Verdict] = []
         for calculation in find_calculations(self._claim, self._lowered):
             before = []
             while pending and pending[-1].end <= calculation.start:
@@ -50,9 +62,18 @@ class Judge:
                 if self._pages and all(verdict.reason == "constant" for verdict in inputs):
                     # Cited, and made of small counts alone: those are the facts, then.
                     inputs = [v if v.figure.value in (1, 100) else self._judge_input(v.figure) for v in inputs]
+                inputs = [self._unless_calculated(verdict, results) for verdict in inputs]
                 result = verdict_on_result(self._claim, before[-3:], calculation)
                 settled[calculation.start, calculation.end] = [result, *inputs]
+                results = [*results[-20:], result]
         return settled
+
+    @staticmethod
+    def _unless_calculated(verdict: Verdict, results: list[Verdict]) -> Verdict:
+        """An input may be the result of an earlier calculation in the same sentence."""
+        if verdict.status == "missing" and any(same_value(verdict.figure, result.figure) for result in results):
+            return Verdict(verdict.figure, "exempt")
+        return verdict
 
     def _judge_input(self, figure: Figure) -> Verdict:
         verdict = self._judge(figure, is_placed=False)
@@ -62,7 +83,7 @@ class Judge:
         meant = under_header(figure, self._column_label) if self._column_label else []
         context = Context(self._claim, figure._replace(readings=(*figure.readings, *meant)), self._labels)
         hedge = hedge_of(self._claim, figure)
-        is_placed = is_placed and figure.role == FACT
+        is_placed = is_placed and (figure.role == FACT or figure.kind == "quantity")
         matches: list[Sighting] = []
         doubt: Doubt | None = None
         for whole_page in (False, True):

@@ -190,8 +190,8 @@ def _spelled_role(text: str, figure: Figure) -> str:
         return FAINT  # Formula One, One Hundred Years of Solitude
     if figure.value <= SMALL_COUNT and text[max(0, figure.start - 6) : figure.start].lower().endswith(_POINTING):
         return FAINT  # "these three" counts what the report has listed
-    if not is_english and figure.is_bare() and not figure.noun:
-        return FAINT  # 三星, 五一, 三十而立
+    if figure.is_bare() and not figure.noun and (not is_english or figure.value <= SMALL_COUNT):
+        return FAINT  # three of them, 三星, 五一, 三十而立
     if figure.value > SHORT_DURATION or (figure.value > SMALL_COUNT and figure.kind != "quantity"):
         return FACT
     return FAINT if figure.value <= 2 or figure.noun in ("分", "点", "度") else SOFT

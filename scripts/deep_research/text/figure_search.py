@@ -1,5 +1,6 @@
 """Find a claimed figure on the cited pages, or the nearest thing that they do say."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -44,7 +45,7 @@ def _level_with_header(ours: Figure, shown: Figure, page: Page, hedge: str) -> i
     if ours.kind in ("date", "version", "year", "time"):
         return NO
     readings = [shown] if shown.kind == "number" and ours.kind != "number" else []
-    if shown.scale == 1 and not shown.noun and abs(ours.value) > abs(shown.value) * 100:
+    if shown.scale == 1 and not shown.noun and _differs_in_scale(ours, shown, hedge):
         readings += [scaled(shown._replace(readings=()), scale) for scale in page.scales_at(shown.start)]
     for theirs in readings:
         if theirs.kind == "money" or ours.kind == "number":
@@ -53,6 +54,11 @@ def _level_with_header(ours: Figure, shown: Figure, page: Page, hedge: str) -> i
         elif closeness(ours, theirs.value, hedge) and _may_carry_unit(ours, shown, page):
             return LOOSE
     return NO
+
+
+def _differs_in_scale(ours: Figure, shown: Figure, hedge: str) -> bool:
+    ratio = abs(ours.value / shown.value) if shown.value else 0
+    return 100 < ratio < 1e13 and closeness(ours, shown.value * 10 ** round(math.log10(ratio)), hedge) > NO
 
 
 def _may_carry_unit(ours: Figure, shown: Figure, page: Page) -> bool:

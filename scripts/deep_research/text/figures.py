@@ -59,7 +59,8 @@ def read_figures(text: str) -> list[Figure]:
 def read_everything(text: str) -> list[Figure]:
     """The figures, and also the numbers that only label something."""
     folded = fold(text)
-    folded = _ADDRESS.sub(lambda match: " " * len(match[0]), folded)
+    if "/" in folded or "www." in folded:
+        folded = _ADDRESS.sub(lambda match: " " * len(match[0]), folded)
     folded, formulas = _open_formulas(folded) if "$" in text or "\\(" in text else (folded, [])
     lowered = folded.lower()
     figures: list[Figure] = []
@@ -104,8 +105,8 @@ def _mark_formulas(figures: list[Figure], formulas: list[tuple[int, int]], text:
 
 def _read_between(text: str, lowered: str, position: int, stop: int) -> Iterator[Figure]:
     for match in _START.finditer(lowered, position, stop):
-        word, start = match[0], match.start()
-        if start < position or (word[0].isascii() and word.isalpha() and word not in _OPENING_WORDS):
+        word = match[0]
+        if (len(word) > 2 and word not in _OPENING_WORDS) or (start := match.start()) < position:
             continue
         if word[-1].isdecimal():
             figure: Figure | None = _from_digits(text, lowered, start)

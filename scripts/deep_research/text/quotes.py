@@ -49,6 +49,8 @@ class QuotedPage:
             return False
         if _find_whole(self._text if "<" in quote else visible_text(self._text), quote, 0) >= 0:
             return True
+        if "<" in quote and _find_whole(" ".join(self._text.split()), " ".join(quote.split()), 0) >= 0:
+            return True  # the page shows this markup as text
         if self._comparable is None:
             self._comparable = comparable(self._text)
         position = 0
