@@ -14,12 +14,11 @@ from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "tests" / "track")]
+sys.path.insert(0, str(ROOT / "tests"))
 
-from eight_weeks_plot import delay_and_revise, matching, run_weeks  # noqa: E402
-from paper_world import Listing, World  # noqa: E402
-
-from support import DEEP_SERVICES, SHARED_DATA, Site  # noqa: E402
+from support import DEEP_SERVICES, SHARED_DATA, Site, deep  # noqa: E402
+from track.eight_weeks_plot import delay_and_revise, matching, run_weeks  # noqa: E402
+from track.paper_world import Listing, World  # noqa: E402
 
 
 def simulate(first_day, folder):
@@ -36,7 +35,7 @@ def simulate(first_day, folder):
         config = {"user_profile": {"research_focus": directions}, "services": services}
         (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
         os.environ["DEEP_HOME"] = str(folder)
-        tally = run_weeks(world, first_day, folder)
+        tally = run_weeks(world, first_day, folder, lambda *words: deep(*words, cwd=folder, env=world.env).stdout)
     return tally, matching(papers, directions, first_day, world.today), len(site.requests)
 
 

@@ -10,9 +10,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count
 
-from paper_world import ARXIV, HF, MIRROR, as_words, day
-
-from support import ROOT, Reply, deep
+from support import ROOT, Reply
+from track.paper_world import ARXIV, HF, MIRROR, as_words, day
 
 WEEKS = (
     "calm",
@@ -55,7 +54,8 @@ def matching(papers, directions, first_day, last_day):
     }
 
 
-def run_weeks(world, first_day, folder):
+def run_weeks(world, first_day, folder, run):
+    """`run` takes the words of a command and gives its output."""
     tally = Tally()
     for week, trouble in enumerate(WEEKS):
         world.today, world.trouble = day(first_day, 7 * week + 6), _faults(world, trouble)
@@ -63,13 +63,13 @@ def run_weeks(world, first_day, folder):
             continue
         if trouble == "killed, then run again":
             _kill_a_scan(world, folder)
-        printed = json.loads(deep("scan", "--json", cwd=folder, env=world.env).stdout)
+        printed = json.loads(run("scan", "--json"))
         tally.scans.append((trouble, printed))
         tally.reported.update(paper["id"] for paper in printed["papers"])
         tally.new_versions.update(paper["id"] for paper in printed["new_versions"])
         if week == 0:
             tally.liked = [p.id for p in world.papers if p.revised and p.id in tally.reported][:2]
-            deep("feedback", "--like", *tally.liked, env=world.env)
+            run("feedback", "--like", *tally.liked)
     return tally
 
 

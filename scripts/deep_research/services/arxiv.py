@@ -93,7 +93,7 @@ def result_pages(client: Client, query: str, sort_by: str = "relevance", size: i
         params = {"search_query": query, "start": start, "max_results": size}
         feed = _filled_page(client, params | {"sortBy": sort_by, "sortOrder": "descending"}, start, total)
         received = {(paper.id, paper.version) for paper in feed.papers}
-        if feed.entries >= size and received <= seen:
+        if received and received <= seen:
             raise FetchError(f"arXiv sent nothing new from result {start} on. Try again later.")
         seen |= received
         start, total = start + feed.entries, feed.total or total
@@ -118,8 +118,11 @@ def by_ids(client: Client, ids: Sequence[str]) -> list[Paper]:
     found: dict[str, Paper] = {}
     for start in range(0, len(wanted), PAGE_SIZE):
         batch = wanted[start : start + PAGE_SIZE]
-        feed = _filled_page(client, {"id_list": ",".join(batch), "max_results": len(batch)}, 0, 0)
-        found |= {paper.id: paper for paper in sorted(feed.papers, key=lambda paper: paper.version)}
+        while batch:
+            feed = _filled_page(client, {"id_list": ",".join(batch), "max_results": len(batch)}, 0, 0)
+            found |= {paper.id: paper for paper in sorted(feed.papers, key=lambda paper: paper.version)}
+            missing = [arxiv_id for arxiv_id in batch if arxiv_id not in found]
+            batch = missing if feed.entries < (feed.total or 0) and missing != batch else []
     return [found[arxiv_id] for arxiv_id in wanted if arxiv_id in found]
 
 

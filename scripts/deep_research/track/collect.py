@@ -78,17 +78,18 @@ def _plan(store: Store, settings: Settings, directions: Sequence[Direction], per
     overlap, names = int(settings["scan"]["overlap_days"]), [direction.name for direction in directions]
     liked = [paper for paper, (direction, vote, _) in votes(store).items() if vote > 0 and direction in names]
     plan = _Plan({}, set(), set(), set(), liked[-WATCHED_LIKES:])
+    daily = "huggingface" if settings["services"]["huggingface"]["url"] else "hf_mirror"
     for name in names:
         due = ledger.due_days(store, "arxiv", name, period, overlap)
         plan.arxiv[name] = due if settings["services"]["arxiv"]["url"] else set()
         ledger.mark_days(store, "arxiv", name, plan.arxiv[name], period.until, fetched=False)
         plan.tracked |= ledger.tracked_days(store, "arxiv", name)
-        plan.daily |= due | ledger.due_days(store, "huggingface", name, period, overlap)
+        plan.daily |= ledger.due_days(store, daily, name, period, overlap)
     # Where the site is blocked for good, its debt must not grow for ever.
     plan.daily = {day for day in plan.daily if day >= ledger.catch_up_limit(period)}
     for name in names:
-        if settings["services"]["huggingface"]["url"]:
-            ledger.mark_days(store, "huggingface", name, plan.daily, period.until, fetched=False)
+        if settings["services"][daily]["url"]:
+            ledger.mark_days(store, daily, name, plan.daily, period.until, fetched=False)
         unread = plan.daily - ledger.tracked_days(store, "hf_mirror", name)
         plan.mirror |= unread | ledger.due_days(store, "hf_mirror", name, period, overlap)
     return plan

@@ -7,6 +7,7 @@ from deep_research.bundle.store import REPORT, Bundle
 from deep_research.core.clock import timestamp
 from deep_research.core.places import shell_word, skill_root
 from deep_research.core.settings import load_settings
+from deep_research.research.phrases import one_line
 from deep_research.track import learning
 from deep_research.track.directions import load_directions
 from deep_research.track.keyword_log import FADING, changing
@@ -63,6 +64,14 @@ def next_lines(bundle: Bundle, record: Record) -> list[str]:
     return [*lines, f"Write the sections of {template} and hand them in: deep write {folder} FILE", deliver]
 
 
+def chat_lines(scan: Scan, limit: int) -> list[str]:
+    """The failures, then the best papers under the numbers by which the user gives feedback."""
+    best = sorted(scan["papers"], key=lambda paper: -paper["score"])[:limit]
+    lines = [note.replace("`", "") for note in scan["notes"]]
+    lines += [f"[{p['number']}] {p['priority']} {one_line(p['title'], 110)} ({p['id']})" for p in best]
+    return lines + [f"[v{p['version']}] {one_line(p['title'], 110)} ({p['id']})" for p in scan["new_versions"][:limit]]
+
+
 def _claim(store: Store, scan: Scan) -> bool:
     update = "UPDATE digests SET delivered_at = ? WHERE name = ? AND run = ? AND delivered_at = ''"
     return bool(store.execute(update, (timestamp(), scan.get("name"), scan.get("run"))).rowcount)
@@ -70,12 +79,16 @@ def _claim(store: Store, scan: Scan) -> bool:
 
 def _adapt_keywords(scan: Scan) -> None:
     directions = load_directions(load_settings())
+    scanned = [direction for direction in directions if direction.name in scan["directions"]]
     with open_store(write=True) as store:
         with changing(store, FADING) as (keywords, _):
             learning.fade(keywords, directions)
+        with changing(store, f"too broad, after {scan['name']}") as (keywords, _):
+            for direction in scanned:
+                ids = (paper["id"] for paper in scan["papers"] if paper["direction"] == direction.name)
+                learning.forget_floods(keywords, direction, list(load_papers(store, ids).values()))
         background = list(recent_papers(store, learning.BACKGROUND_PAPERS).values())
         with changing(store, f"rising papers, after {scan['name']}") as (keywords, _):
-            for direction in directions:
-                if direction.name in scan["directions"]:
-                    learning.learn_from_rising(store, keywords, direction, background)
+            for direction in scanned:
+                learning.learn_from_rising(store, keywords, direction, background)
             learning.start_fading(keywords)

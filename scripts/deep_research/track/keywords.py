@@ -77,9 +77,10 @@ def keywords_path() -> Path:
     return state_dir() / "keywords.json"
 
 
-def generic_words() -> frozenset[str]:
-    """Words that every paper uses, from the shipped keywords.json. No learned term holds one."""
-    return frozenset(read_json(skill_root() / "keywords.json")["generic_words"])
+def never_learned() -> tuple[frozenset[str], list[str]]:
+    """From the shipped keywords.json: words that every paper uses, and terms that name a whole field."""
+    shipped = read_json(skill_root() / "keywords.json")
+    return frozenset(shipped["generic_words"]), shipped["broad_terms"]
 
 
 def weight_of(entry: Entry) -> float:

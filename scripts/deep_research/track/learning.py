@@ -9,7 +9,7 @@ from itertools import pairwise
 from deep_research.text.terms import STOP_WORDS, fold
 from deep_research.track.directions import Direction
 from deep_research.track.keyword_log import votes
-from deep_research.track.keywords import Keywords, generic_words, origin_of, weight_of
+from deep_research.track.keywords import Keywords, never_learned, origin_of, weight_of
 from deep_research.track.matching import contains, mentions, singular
 from deep_research.track.papers import TrackedPaper
 from deep_research.track.period import today
@@ -23,7 +23,9 @@ MAX_LEARNED, MAX_AT_ONCE = 5, 2
 MIN_PAPERS = {"liked": 2, "rising": 3}
 RISING_UPVOTES, RISING_DAYS = 30, 30
 MIN_BACKGROUND = 100  # with fewer papers outside the direction, nothing shows whether a term is common
-MAX_OUTSIDE_SHARE = 0.005
+MAX_OUTSIDE_SHARE = 0.01
+UNTITLED_SHARE = 0.4  # of the papers, for a term that stands in none of their titles
+FLOOD_PAPERS = 20
 _CLAUSE_END = re.compile(r"[^a-z0-9\s-]+")
 
 
@@ -74,6 +76,17 @@ def learn_from_rising(
     _learn(store, keywords, direction, rising, background, "rising")
 
 
+def forget_floods(keywords: Keywords, direction: Direction, papers: Sequence[TrackedPaper]) -> None:
+    """A learned term that brought a digest more papers than the user's own words did was too broad."""
+    learned = keywords.learned(direction)
+    own = keywords.weights(direction).keys() - learned
+    strays = [paper for paper in papers if not any(mentions(paper, word) for word in own)]
+    for term in learned:
+        if sum(mentions(paper, term) for paper in strays) > max(FLOOD_PAPERS, len(papers) - len(strays)):
+            del keywords.entries(direction.name)[term]
+            keywords.forbid(term)
+
+
 def _learn(
     store: Store,
     keywords: Keywords,
@@ -108,14 +121,15 @@ def _learn(
 
 def _shared_terms(papers: Sequence[TrackedPaper], least: int) -> list[tuple[str, int]]:
     """Two-word terms and how many of the papers hold each. Titles name what a paper is about, so they rank first."""
-    generic = generic_words() | STOP_WORDS
+    generic_words, broad_terms = never_learned()
+    generic = generic_words | STOP_WORDS
     in_title = [_pairs(paper.title, generic) for paper in papers]
     titles = Counter(term for terms in in_title for term in terms)
     counts = Counter(
         term for paper, terms in zip(papers, in_title, strict=True) for term in terms | _pairs(paper.abstract, generic)
     )
-    # A term that no title holds needs most of the papers behind it.
-    shared = [t for t, count in counts.items() if count >= least and (titles[t] or count > len(papers) / 2)]
+    needed = max(least, UNTITLED_SHARE * len(papers))
+    shared = [t for t, count in counts.items() if count >= (least if titles[t] else needed) and t not in broad_terms]
     return [(term, counts[term]) for term in sorted(shared, key=lambda t: (-counts[t] - titles[t], t))]
 
 

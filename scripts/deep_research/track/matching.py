@@ -2,13 +2,14 @@
 
 import re
 from functools import lru_cache
+from os.path import commonprefix
 
 from deep_research.text.terms import fold, is_unspaced
 from deep_research.track.papers import TrackedPaper
 
 _WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?|[^\W_a-z0-9]+")
 # No punctuation that ends a clause: "the world. Models" is no world model.
-_BETWEEN_WORDS = r"[\s\-‐‑–/_]{0,3}"
+_BETWEEN_WORDS = r"""[\s\-‐‑–/_()"'“”‘’*{}]{0,3}"""
 
 
 def occurrences(keyword: str, folded_text: str) -> int:
@@ -46,26 +47,27 @@ def _pattern(keyword: str) -> re.Pattern[str]:
         return re.compile("(?!)")
     pattern = ""
     for position, word in enumerate(words):
-        root, endings = _forms(word[0], is_last=position == len(words) - 1)
+        forms = _forms(word[0], is_last=position == len(words) - 1)
+        root = re.escape(shared := commonprefix(forms))
         if position:
-            typed = text[words[position - 1].end() : word.start()]
-            pattern += f"(?:{_BETWEEN_WORDS}|{re.escape(typed)})" + re.escape(root)
+            pattern += f"(?:{_BETWEEN_WORDS}|{re.escape(text[words[position - 1].end() : word.start()])}){root}"
         else:
             # The boundary is checked after the first word, since a pattern that opens with a literal is far faster.
-            pattern += re.escape(root) + (f"(?<![a-z0-9]{re.escape(root)})" if root.isascii() else "")
-        pattern += endings
-    return re.compile(pattern + ("(?![a-z])" if words[-1][0].isalpha() else "(?![0-9])") * words[-1][0].isascii())
+            pattern += root + (f"(?<![a-z0-9]{root})" if shared.isascii() else "")
+        pattern += f"(?:{'|'.join(form.removeprefix(shared) for form in forms)})"
+    end = words[-1][0][-1]
+    return re.compile(pattern + ("(?![0-9])" if end.isdigit() else "(?![a-z])" if "a" <= end <= "z" else ""))
 
 
-def _forms(word: str, is_last: bool) -> tuple[str, str]:
-    """The part of a word that all its forms share, and a pattern for what may follow."""
+def _forms(word: str, is_last: bool) -> list[str]:
+    """Spellings that do not exist do no harm, so none is ruled out. Only a phrase's last word takes verb endings."""
     if not (word.isascii() and word.isalpha()):
-        return word, ""
+        return [word]
     root = singular(word)
-    if len(root) > 3 and root[-1] == "y" and root[-2] not in "aeou":
-        return root[:-1], "(?:y|ies|ie)"
-    if not is_last or len(root) < 5:
-        return root, "(?:e?s)?" if len(root) > 3 else "s?"
-    if root[-1] == "e":
-        return root[:-1], "(?:e[sdr]?|ers|ing)"
-    return root, f"(?:e?s|{root[-1]}?(?:ed|ers?|ing)|ic)?"
+    forms = {word, root, f"{root}s"}
+    if len(word) > 3:
+        forms |= {word.removesuffix("s"), f"{word}es", f"{root}es", re.sub("y$", "ies", root)}
+    if is_last and len(root) > 4:
+        bases = (root.removesuffix("e"), root + root[-1])
+        forms |= {f"{root}ic", *(base + ending for base in bases for ending in ("ed", "er", "ers", "ing"))}
+    return sorted(forms)

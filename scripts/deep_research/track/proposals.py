@@ -64,7 +64,9 @@ def _items(text: str) -> Iterator[str]:
         elif said := _IN_A_SENTENCE.search(line):
             yield from _listed(said[1])
         elif list_indent is not None and indent > list_indent:
-            yield from [line] if rest and mark else _listed(line)
+            items = [line] if rest and mark else _listed(line)
+            # One long part shows that the line is a sentence, not a list.
+            yield from items if all(map(_is_topic, filter(None, items))) else ()
         else:
             list_indent = None
 

@@ -16,7 +16,8 @@ SCATTERED_MENTIONS = 0.2  # all of a keyword's words, but not side by side
 HALF_SCORE_MENTIONS = 2
 SEED_PAPERS = 30  # the best keyword matches stand in for likes
 HALF_TRUST_VOTES = 2  # with this many likes, they count as much as the seeds
-LIKENESS_GAIN = 1.5  # a paper as close as the seeds gets nine tenths of the half for likeness
+LIKENESS_GAIN = 1.5  # a paper as close as the best seeds gets nine tenths of the half for likeness
+NOTED_LIKENESS, NOTED_PENALTY = 0.15, 0.2  # from these on, the reason mentions the votes
 # A dislike moves less: it is seldom the keyword's fault.
 WEIGHT_STEPS = {1: 0.5, 0: 0.0, -1: -0.15}
 MIN_WEIGHT, MAX_WEIGHT = 0.25, 5.0
@@ -58,13 +59,15 @@ def rate(corpus: Corpus, topic: Topic) -> list[Rating]:
     for at, rating in enumerate(ratings):
         penalty = min(1, _trust(disliked) * aversion[at] / close)
         rating.score = (rating.score + math.tanh(LIKENESS_GAIN * closeness[at] / close)) / 2 * (1 - penalty)
-        rating.feedback = -1 if penalty > 0.2 else int(to_liked[at] > 0.8 * close_to_liked)
+        rating.feedback = (
+            -1 if penalty > NOTED_PENALTY else int(to_liked[at] > max(NOTED_LIKENESS, 0.8 * close_to_liked))
+        )
     return ratings
 
 
 def _yardstick(values: list[float], seeds: int) -> float:
     """The likeness of a paper that is plainly on topic."""
-    best = nlargest(max(1, seeds), values)
+    best = nlargest(seeds // 3 + 1, values)
     return sum(best) / len(best) if any(best) else 1
 
 

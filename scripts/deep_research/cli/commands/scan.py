@@ -16,9 +16,9 @@ from deep_research.core.errors import InputError, SetupError
 from deep_research.core.places import shell_word
 from deep_research.core.settings import Settings, load_settings
 from deep_research.gate.validate import validate_bundle, write_receipt
-from deep_research.research.phrases import one_line
+from deep_research.review import status
 from deep_research.text.arxiv_ids import parse_arxiv_id
-from deep_research.track.digests import mark_delivered
+from deep_research.track.digests import chat_lines, mark_delivered
 from deep_research.track.directions import digest_language, find_direction, require_directions
 from deep_research.track.period import Period, choose_period, month_period
 from deep_research.track.scan import ScanRequest, one_scan_at_a_time, run_scan
@@ -57,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.flush()
         for bundle, _ in [] if args.hold else digests:
             mark_delivered(bundle)
+            status.mark_delivered(bundle)
     if all(source["status"] in ("failed", "skipped") for source in _sources(digests)):
         raise SetupError("No source answered. Check the network (`deep doctor`); the next scan fetches these days.")
     if faults:
@@ -121,12 +122,9 @@ def _lines(bundle: Bundle, scan: Scan, held: bool) -> list[str]:
     lines = [
         f"{scan['name']}, {scan['since']} to {scan['until']}. Papers: {scan['total']}{before}. Sources: {statuses}."
     ]
-    lines += [note.replace("`", "") for note in scan["notes"]]
-    best = sorted(scan["papers"], key=lambda paper: -paper["score"])[:SHOWN_PAPERS]
-    lines += [f"{p['number']:>3}. {p['priority']} {one_line(p['title'], 110)} ({p['id']})" for p in best]
-    lines += [f"     and {scan['total'] - len(best)} more in the report"] * (scan["total"] > len(best))
-    lines += [f"New version v{p['version']}: {one_line(p['title'], 110)} ({p['id']})" for p in scan["new_versions"]]
+    lines += chat_lines(scan, SHOWN_PAPERS)
+    lines += [f"and {scan['total'] - SHOWN_PAPERS} more in the report"] * (scan["total"] > SHOWN_PAPERS)
     lines.append(f"Report: {bundle.folder / REPORT}")
     if held:
         return [*lines, f"Not delivered yet. Next: deep next {shell_word(bundle.folder)}"]
-    return lines + ["To steer the next one: deep feedback --like NUMBER --dislike NUMBER"] * bool(best)
+    return lines + ["To steer the next one: deep feedback --like NUMBER --dislike NUMBER"] * bool(scan["papers"])

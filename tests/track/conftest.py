@@ -1,0 +1,1 @@
+from track.track_kit import tracker_fixture  # noqa: F401
