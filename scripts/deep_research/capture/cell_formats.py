@@ -80,7 +80,8 @@ def _section(value: float, code: str) -> tuple[list[str], bool]:
 
 
 def _general(value: float) -> str:
-    return str(int(value)) if value == int(value) and abs(value) < 1e15 else f"{value:.15g}".upper()
+    text = f"{value:.15g}".upper()
+    return f"{Decimal(text):f}" if 1e-9 <= abs(value) < 1 else text
 
 
 def _literal(token: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from deep_research.capture.convert import convert
 from deep_research.capture.document import Document
 from deep_research.core.errors import InputError
+from deep_research.gate.snapshots import authored_marker
 from deep_research.text.arxiv_ids import parse_arxiv_id
 
 PAGE_NOTE = "Text from the host, not fetched by deep: it may be shortened or reworded."
@@ -45,6 +46,8 @@ def measurement(output: Document, command: str) -> Document:
 def _converted(text: str) -> Document:
     if not text.strip():
         raise InputError("The text that was handed in is empty. Hand in the source's own words.")
+    if marker := authored_marker(text, text.encode("utf-8", "replace")):
+        raise InputError(f'The text says "{marker}", so it is a summary. Hand in the source in its own words.')
     is_html = re.match(r"\s*<(?:!doctype html|html|head|body)\b", text, re.IGNORECASE)
     name = "text.html" if is_html else "text.md"
     document = convert(text.encode("utf-8", "replace"), name, "text/html; charset=utf-8" if is_html else "")

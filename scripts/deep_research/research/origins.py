@@ -2,9 +2,10 @@
 
 import re
 import zlib
+from functools import lru_cache
 
 from deep_research.bundle.record import Record, Source
-from deep_research.text.urls import site_of
+from deep_research.text.urls import page_key, site_of
 
 SKETCH_SIZE = 64
 _SHINGLE_WORDS = 5
@@ -29,6 +30,10 @@ def origin_of(record: Record) -> dict[str, str]:
             key = parent[key]
         return key
 
+    for source in record["sources"]:  # a preprint and its published version
+        if doi := source.get("details", {}).get("doi"):
+            parent.setdefault(published := f"paper:{doi.lower()}", published)
+            parent[root(published)] = root(own[source["source_id"]])
     # A copy takes its original's origin alone: the site that reprinted it may have reporting of its own.
     original = {source["source_id"]: source.get("copy_of", "") for source in record["sources"]}
     origins = {}
@@ -55,12 +60,12 @@ def fingerprint(text: str) -> str:
 
 def copied_source(source: Source, earlier: list[Source]) -> str:
     """The id of the first earlier source with the same text, or nearly the same; empty when there is none."""
-    count, sketch = _sketch(source)
+    count, sketch = _sketch(source.get("fingerprint", ""))
     for other in earlier:
         if not other.get("snapshot_path") or other is source or other.get("copy_of") == source["source_id"]:
             continue
         same = other.get("snapshot_sha256") == source.get("snapshot_sha256")
-        if same or (sketch and _shared_part(count, sketch, *_sketch(other)) >= _NEAR_COPY):
+        if same or (sketch and _shared_part(count, sketch, *_sketch(other.get("fingerprint", ""))) >= _NEAR_COPY):
             return other["source_id"]
     return ""
 
@@ -72,18 +77,21 @@ def _own_origin(source: Source) -> str:
     site = site_of(url)
     if not site or source.get("source_kind") == "scholarly_research":
         return f"source:{source['source_id']}"
+    if not any(map(str.isalpha, site)):  # a bare address: each port is a site
+        return page_key(url).partition("/")[0]
     account = _ACCOUNT.match(url)
     return f"{site.replace('githubusercontent', 'github')}/{account[1].lower()}" if account else site
 
 
-def _sketch(source: Source) -> tuple[int, set[str]]:
-    match = re.fullmatch(r"1:([0-9]{1,9}):([0-9a-f]+)", str(source.get("fingerprint", "")))
+@lru_cache(maxsize=2048)
+def _sketch(stored: str) -> tuple[int, set[str]]:
+    match = re.fullmatch(r"1:([0-9]{1,9}):([0-9a-f]+)", stored)
     return (int(match[1]), set(re.findall("........", match[2]))) if match else (0, set())
 
 
 def _shared_part(count: int, sketch: set[str], other_count: int, other: set[str]) -> float:
     """How much of the shorter text is in the longer. A short piece quoted in a long one is no copy of it."""
-    if not other or min(count, other_count) < max(count, other_count) / 3:
+    if sketch.isdisjoint(other) or min(count, other_count) < max(count, other_count) / 3:
         return 0
     ceiling = min(max(sketch), max(other))  # below it, both samples are complete
     sampled = min(sum(value <= ceiling for value in sample) for sample in (sketch, other))

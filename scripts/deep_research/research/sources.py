@@ -14,6 +14,7 @@ from deep_research.capture.document import Document
 from deep_research.core.clock import timestamp
 from deep_research.core.errors import InputError
 from deep_research.core.files import sha256, write_atomic
+from deep_research.gate.snapshots import authored_marker
 from deep_research.research.names import next_id
 from deep_research.research.origins import copied_source, fingerprint
 from deep_research.text.arxiv_ids import parse_arxiv_id
@@ -104,11 +105,11 @@ class SourceIndex:
         return self._by_key.get(address_key(url))
 
     def is_settled(self, url: str) -> bool:
-        """Whether fetching it again would be in vain. An abstract may have stood in for a paper that was down."""
+        """Whether fetching it again would be in vain. An arXiv abstract may yet give way to the paper."""
         source = self.at(url)
-        return (
-            source is not None and records.is_opened(source) and source.get("details", {}).get("format") != "abstract"
-        )
+        if source is None or not records.is_opened(source):
+            return False
+        return source["access_status"] == "full_text" or source.get("captured_by") == "host" or not parse_arxiv_id(url)
 
     def match(self, document: Document) -> Source | None:
         keys = _keys(document.url, document.final_url, document.details, document.access_status in records.OPENED)
@@ -123,8 +124,7 @@ def address_key(url: str) -> str:
 def _keys(url: str, final_url: str, details: dict[str, str], opened: bool) -> Iterator[str]:
     if is_local(url):
         # A file that was edited is a new source; notes on the old text stay true of the old snapshot.
-        content = details.get("original_sha256", "")
-        yield f"{url} {content}"
+        yield f"{url.partition('?')[0]} {details.get('original_sha256', '')}"
         return
     yield address_key(url)
     paper = parse_arxiv_id(url)
@@ -137,31 +137,33 @@ def _keys(url: str, final_url: str, details: dict[str, str], opened: bool) -> It
 
 def _text_to_take(bundle: Bundle, record: Record, source: Source, document: Document) -> Document | None:
     """What the source should hold from now on; None when it stays as it is."""
-    old, new = _WORTH.get(source.get("access_status", ""), 0), _WORTH[_access_status(document)]
-    if "access_status" not in source:
-        return document
-    is_used = any(finding["source_id"] == source["source_id"] for finding in record.get("findings", [])) or any(
-        source["source_id"] in claim.get("source_ids", []) for claim in record["key_claims"]
-    )
-    present = bundle.snapshot(source)
-    if new >= _WORTH["substantive_sections"] and document.captured_by == "host" and records.is_opened(source):
-        if visible(document.text).strip() in present:
-            return None
-        # Findings point at the present lines, and deep's own capture is the better evidence.
-        return _appended(present, source, document) if is_used or source.get("captured_by") != "host" else document
-    if new > old and not is_used:
-        return document
-    same_text = visible(document.text) == present
-    becomes_measurement = (
-        document.captured_by == "measurement" and same_text and source.get("details") != document.details
-    )
-    says_more = not records.is_opened(source) and new == old and not is_used and bool(document.text) and not same_text
-    failed_otherwise = new == old == 0 and _one_line(document.access_note, 600) != source.get("access_note", "")
-    return document if becomes_measurement or (says_more and new) or failed_otherwise else None
+    if document.captured_by != "script" and (
+        marker := authored_marker(document.text, document.text.encode("utf-8", "replace"))
+    ):
+        note = f'It says "{marker}", so it is a summary. Add the source in its own words.'
+        document = replace(document, text="", access_status="unavailable", access_note=note)
+    old, new = _WORTH.get(source.get("access_status", ""), -1), _WORTH[_access_status(document)]
+    if old <= 0:
+        return document if new > old or _one_line(document.access_note, 600) != source.get("access_note") else None
+    present, text = bundle.snapshot(source), visible(document.text)
+    if document.captured_by == "measurement" and text == present:
+        return document if source.get("details") != document.details else None
+    is_handed_in = document.captured_by == "host" and new >= min(old, _WORTH["substantive_sections"])
+    if new <= old and (not is_handed_in or text.strip() in present):
+        return None
+    # Findings point at the present lines, and deep's own capture is better evidence than the host's.
+    keeps_own = is_handed_in and records.is_opened(source) and source.get("captured_by") != "host"
+    return _appended(present, source, document) if present and (keeps_own or _is_used(record, source)) else document
+
+
+def _is_used(record: Record, source: Source) -> bool:
+    noted = any(finding["source_id"] == source["source_id"] for finding in record.get("findings", []))
+    return noted or any(source["source_id"] in claim.get("source_ids", []) for claim in record["key_claims"])
 
 
 def _appended(present: str, source: Source, document: Document) -> Document:
-    text = f"{present.rstrip(chr(10))}\n\n## Handed in by the host\n\n{document.text}"
+    heading = "Handed in by the host" if document.captured_by == "host" else "Captured later"
+    text = present.rstrip("\n") + f"\n\n## {heading}\n\n{document.text}"
     main_lines = source.get("main_lines", [])
     return replace(
         document,
@@ -171,6 +173,7 @@ def _appended(present: str, source: Source, document: Document) -> Document:
         authors=source.get("authors", []),
         published_at=source.get("published_at") or "",
         final_url=source.get("final_url", ""),
+        captured_by="host" if source.get("captured_by") == "host" else document.captured_by,
         main_text="",
         main_lines=[*main_lines, [present.count("\n") + 1, text.count("\n")]] if main_lines else [],
         details=source.get("details", {}) | document.details,

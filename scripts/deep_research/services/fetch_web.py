@@ -7,6 +7,8 @@ from deep_research.capture.convert import convert
 from deep_research.capture.document import Document
 from deep_research.core.files import sha256
 from deep_research.core.settings import Settings
+from deep_research.services.addresses import endpoint
+from deep_research.services.exchange import Interrupted
 from deep_research.services.http import Client, FetchError, Response
 from deep_research.services.robots import Robots
 
@@ -20,12 +22,14 @@ _NOSCRIPT = re.compile(rb"<noscript.*?(?:</noscript>|\Z)", re.I | re.S)
 _FILE_NAME = re.compile(r"""filename\*?=(?:utf-8'')?"?([^";]+)""", re.I)
 _FORWARDING_PAGE = 500  # characters
 _MAX_FORWARDS = 3
+_SILENCES_BORNE = 3  # in a row
 
 
 class Web:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.client = settings, Client(settings)
         self._robots = Robots(settings)
+        self._silences: dict[tuple[str, int], list[str]] = {}
 
     def capture(self, url: str) -> Document:
         """Raises FetchError when no answer came."""
@@ -34,7 +38,7 @@ class Web:
     def open(self, url: str, service: str = "") -> tuple[Document, Response]:
         address = url
         for _ in range(_MAX_FORWARDS + 1):
-            response = self.client.request("GET", address, headers=_ACCEPT, service=service, before=self._robots.check)
+            response = self._get(address, service)
             document = _document(response)
             address = _forwarded_to(response) if len(document.text) < _FORWARDING_PAGE else ""
             if not address:
@@ -42,20 +46,38 @@ class Web:
         else:
             raise FetchError(f"The page keeps forwarding to another. {_HAND_IN}")
         if document.details.get("wall") in ("script_shell", "empty") and self.settings["browser"]["render_pages"]:
-            document = self._rendered(response.url, url, document)
+            document = self._rendered(response.url, document)
         document.url, document.final_url = url, response.url
         return document, response
 
-    def _rendered(self, final_url: str, url: str, shell: Document) -> Document:
+    def _get(self, url: str, service: str) -> Response:
+        """A server that is down is not waited for again on each of its pages in the batch."""
+        asked: list[tuple[str, int]] = []
+
+        def before(address: str) -> None:
+            asked.append(endpoint(address))
+            if len(silences := self._silences.get(asked[-1], [])) >= _SILENCES_BORNE:
+                raise FetchError(silences[-1])
+            self._robots.check(address)
+
+        try:
+            response = self.client.request("GET", url, headers=_ACCEPT, service=service, before=before)
+        except Interrupted as error:
+            if asked:
+                self._silences.setdefault(asked[-1], []).append(str(error))
+            raise
+        self._silences.pop(asked[-1], None)
+        return response
+
+    def _rendered(self, url: str, shell: Document) -> Document:
         from deep_research.services.rendering import render
 
-        route = urlsplit(url).fragment if "#" not in final_url else ""
         try:
-            page = render(final_url + (f"#{route}" if route else ""), self.settings)
+            page = render(url, self.settings)
         except FetchError as error:
             shell.access_note = f"The page needs JavaScript. {error} {_HAND_IN}"
             return shell
-        document = convert(page, "", "text/html; charset=utf-8", final_url)
+        document = convert(page, "", "text/html; charset=utf-8", url)
         document.details["rendered"] = "yes"
         if document.details.get("wall") == "script_shell":
             document.access_note = f"The page stayed empty in the browser too. {_HAND_IN}"

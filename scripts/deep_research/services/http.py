@@ -127,6 +127,8 @@ def _destination(response: Response) -> str:
     location = response.headers["Location"]
     with suppress(UnicodeError):  # headers are read as Latin-1, but servers write UTF-8
         location = location.encode("latin-1").decode("utf-8")
+    if "#" in response.url and "#" not in location:  # as in a browser; a #/route names the page
+        location = f"{location.strip()}#{response.url.partition('#')[2]}"
     try:
         return urljoin(response.url, location.strip())
     except ValueError:

@@ -32,7 +32,9 @@ class Robots:
             if site not in self._rules:
                 self._rules[site] = self._fetch(site)
         if not allows(self._rules[site], (parts.path or "/") + (f"?{parts.query}" if parts.query else "")):
-            raise FetchError(f"The robots.txt of {parts.hostname} asks programs not to fetch it. Find another source.")
+            raise FetchError(
+                "The site's robots.txt bars programs from it. Find another source, or ask the user for a saved copy."
+            )
 
     def _fetch(self, site: str) -> list[Rule]:
         try:

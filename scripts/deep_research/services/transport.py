@@ -159,7 +159,7 @@ def _explained(error: BaseException, route: Route) -> FetchError:
     causes = [error]
     while cause := causes[-1].__cause__ or causes[-1].__context__:
         causes.append(cause)
-    if in_sandbox() or getattr(causes[-1], "errno", None) == errno.EPERM:
+    if in_sandbox() or (isinstance(causes[-1], PermissionError) and causes[-1].errno == errno.EPERM):
         return Offline(SANDBOX_MESSAGE)
     if isinstance(error, requests.exceptions.SSLError):
         return FetchError(f"No trusted TLS connection to {route.host}. A private authority goes in REQUESTS_CA_BUNDLE.")
