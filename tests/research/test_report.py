@@ -144,3 +144,9 @@ def test_another_tools_bundle_is_never_rewritten_but_can_be_continued(tmp_path):
     later = start_gap_fill(Bundle.open(run.bundle.folder), tmp_path / "ours", {}, ["Is Acme sold in Brazil?"])
     assert validate_bundle(later.folder)["errors"] == []
     assert "costs $49 per month" in later.read("final_report.md") and run.bundle.candidate_hashes() == hashes
+
+
+@pytest.mark.parametrize("title", ["Q1 2026 results", "Sources", "What does Acme Pro cost?"])
+def test_a_title_is_never_taken_for_a_section(tmp_path, title):
+    run = Run(tmp_path, title=title).finish()
+    assert run.report.startswith(f"# {title}\n\n## Summary") and run.label() == "complete_draft"

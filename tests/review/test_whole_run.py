@@ -15,7 +15,7 @@ from support import ROOT, deep
 
 def page(text, number):
     title, *lines = text.strip("# \n").split("\n")
-    padding = " ".join(f"Paragraph {number}{letter} describes one more part of the service." for letter in "abcdefgh")
+    padding = ", ".join(f"{'xyz'[number]}{letter} filler that pads the page" for letter in "abcdefghijklmnop")
     return f"<title>{title}</title><article><h1>{title}</h1><p>{'</p><p>'.join(lines)}</p><p>{padding}</p></article>"
 
 

@@ -15,6 +15,7 @@ from deep_research.text.plain import counted_characters
 from deep_research.text.terms import terms
 
 _BUDGET = 3000
+_FLOOR = 0.5
 _SHORTEST = 12
 _LONGEST = 4000
 # A passage bears on the question when it holds this share of the question's words.
@@ -52,4 +53,6 @@ def relevant_passages(
         fits = _SHORTEST <= counted_characters(passage.text) <= _LONGEST
         return bool(own) and is_prose and fits and len(own | around) >= needed
 
-    return list(filter(bears, search(question, texts, _BUDGET, main_lines=main_lines)))[:QUOTES_PER_SECTION]
+    return list(filter(bears, search(question, texts, _BUDGET, main_lines=main_lines, floor=_FLOOR)))[
+        :QUOTES_PER_SECTION
+    ]

@@ -30,7 +30,7 @@ def block_quote(finding: Finding) -> str:
         as_text(line.lstrip("#") if line.startswith(("# ", "##")) else line) for line in finding["quote"].split("\n")
     ]
     body = "  \n> ".join(line for line in lines if line.strip("\\|-: "))
-    return f"> {body} {cite([finding['source_id']])} `{locator(finding)}`"
+    return f"> {body} {cite([finding['source_id']])}"
 
 
 def quoted_evidence(findings: list[Finding], say: Phrases) -> list[str]:
@@ -38,9 +38,8 @@ def quoted_evidence(findings: list[Finding], say: Phrases) -> list[str]:
         return [say("no_evidence")]
     blocks = [say("quoted_only")]
     for finding in spread(findings)[:QUOTES_PER_SECTION]:
-        if finding.get("summary"):
-            blocks.append(cited_sentence(finding["summary"], [finding["source_id"]], say))
-        blocks.append(block_quote(finding))
+        said = cited_sentence(finding["summary"], [finding["source_id"]], say) if finding.get("summary") else ""
+        blocks += [f"`{locator(finding)}` {said}".rstrip(), block_quote(finding)]
     return blocks + ([say("more_evidence")] if len(findings) > QUOTES_PER_SECTION else [])
 
 
@@ -74,7 +73,8 @@ def backing_line(
     origins = len({grader.origins[source_id] for source_id in cited})
     primary = any(is_primary(grader.sources[source_id]) for source_id in cited)
     used = [finding for finding in findings if finding["source_id"] in cited]
-    level = 2 if origins > 2 or (primary and (origins > 1 or single_fact)) else 1 if primary or origins > 1 else 0
+    tested = any(grader.sources[source_id]["source_kind"] == "independent_evaluation" for source_id in cited)
+    level = min(2, origins - 1 + (primary or tested) + (primary and single_fact))
     if level and any(finding.get("confidence") == "low" and finding.get("key") for finding in used):
         level -= 1
     grades = [(grader.of_finding(finding), finding["source_id"]) for finding in used if finding.get("key")]

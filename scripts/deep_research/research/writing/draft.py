@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from deep_research.bundle.record import Record, title_of
 from deep_research.research.names import name_key
-from deep_research.text.markdown import scan
+from deep_research.text.markdown import Block, scan
 
 OPEN, SUMMARY, GAPS_TO_FILL, ASSUMPTIONS = "open", "summary", "gaps_to_fill", "assumptions"
 METHOD, CONFLICTS, LIMITATIONS, SOURCES = "method", "conflicts", "limitations", "sources"
@@ -60,7 +60,7 @@ def parse_draft(markdown: str, record: Record) -> Draft:
     lines = markdown.split("\n")
     headings = [block for block in scan(markdown) if block.kind == "heading" and block.level < 3 and not block.parents]
     draft, start = Draft(), 0
-    if headings and headings[0].level == 1 and section_key(headings[0].text, record).startswith("+"):
+    if _opens_with_title(headings):
         title = headings.pop(0)
         draft.title = " ".join(title.text.split())
         lines[title.line - 1 : title.end_line] = [""] * (title.end_line - title.line + 1)
@@ -92,6 +92,14 @@ def adopt_edits(part: Part, *, whole: bool) -> None:
     fresh = set(part.generated.split("\n")) - {""}
     kept = part.edited if whole else "\n".join(line for line in part.edited.split("\n") if line not in fresh)
     part.authored, part.edited = _joined(part.authored, kept.strip()), ""
+
+
+def _opens_with_title(headings: list[Block]) -> bool:
+    """Some models head their sections with one hash; and a title may well begin "Q1 2026 results"."""
+    if not headings or headings[0].level != 1:
+        return False
+    is_section = _QUESTION_ID.match(headings[0].text) or name_key(headings[0].text) in _KEYS
+    return not is_section or any(heading.level == 2 for heading in headings[1:2])
 
 
 def _add_part(draft: Draft, key: str, part: Part) -> None:
