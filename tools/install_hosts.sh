@@ -25,3 +25,7 @@ fi
 
 PATH=$folder/node/bin:$PATH npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel=error \
     --save-exact openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+
+# OpenClaw finishes its installation on its first start, which the tests' read-only copy would not allow.
+bwrap --unshare-net --ro-bind / / --dev /dev --tmpfs /mnt --bind "$folder" "$folder" --clearenv --setenv HOME /mnt \
+    --setenv TMPDIR /mnt --setenv DO_NOT_TRACK 1 "$folder/node/bin/node" "$folder/node_modules/.bin/openclaw" skills --help >/dev/null

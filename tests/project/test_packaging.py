@@ -1,0 +1,49 @@
+"""What ships: the same files and libraries by every route, in a form that the hosts accept."""
+
+import re
+from importlib import metadata
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from deep_research import __version__
+from deep_research.cli.catalog import COMMANDS
+from deep_research.hosts.installation import SHIPPED, skill_files
+from deep_research.hosts.libraries import LIBRARIES
+from support import ROOT
+
+PROJECT = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+SKILL = (ROOT / "SKILL.md").read_text(encoding="utf-8")
+
+
+def test_the_wheel_carries_what_install_copies():
+    assert set(re.findall(r'^"(.+)" = "deep_research/skill/\1"$', PROJECT, re.M)) == set(SHIPPED)
+
+
+def test_every_dependency_is_pinned_and_known_to_doctor():
+    listed = re.search(r"^dependencies = \[(.*?)^\]", PROJECT, re.M | re.S)[1]
+    direct = {canonicalize_name(wanted.name): wanted for wanted in map(Requirement, re.findall(r'"(.+)"', listed))}
+    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    pins = {canonicalize_name(found[1]): found[2] for line in lines if (found := re.match(r"(\S+)==([^;]+)", line))}
+    assert [name for name, wanted in direct.items() if pins.get(name, "0") not in wanted.specifier] == []
+    assert len(LIBRARIES) == len(direct)
+    for name in direct:
+        assert {path.parts[0] for path in metadata.files(name)} & LIBRARIES.keys(), name
+
+
+def test_every_command_module_is_in_the_catalog():
+    modules = (ROOT / "scripts/deep_research/cli/commands").glob("[a-z]*.py")
+    assert {path.stem for path in modules} == set(COMMANDS)
+
+
+def test_the_skill_file_survives_every_host():
+    assert len(SKILL.encode()) < 8000, "Codex cuts it there"
+    assert not re.search(r"\$(?:\d|ARGUMENTS)", SKILL), "Claude Code puts the user's words in their place"
+    assert f'version: "{__version__}"' in SKILL
+
+
+def test_an_installed_skill_links_only_to_its_own_files_and_references_are_one_hop_away():
+    files = skill_files()
+    linked = set(re.findall(r"\]\(([\w./-]+)", SKILL))
+    assert linked <= files.keys()
+    assert {name for name in files if name.startswith("references/")} - linked == set()
