@@ -61,10 +61,10 @@ We did not test failover between regions.""",
 FAULTS = [
     ("dropped condition", "private networking on every plan", "private networking on the Enterprise plan only"),
     ("negation", "Marlin does not charge for outbound", "Marlin charges separately for outbound"),
-    ("direction", "Median latency was lower on Marlin than on Kestrel", "Median latency was lower on Kestrel than on Marlin"),
-    ("plan taken for fact", "Marlin already offers exactly-once delivery", "Marlin plans exactly-once delivery for next year"),
+    ("direction", "lower on Marlin than on Kestrel", "lower on Kestrel than on Marlin"),
+    ("plan taken for fact", "already offers exactly-once delivery", "plans exactly-once delivery for next year"),
     ("invented cause", "began with a database failure", "began with an expired certificate"),
-]  # fmt: skip
+]
 REPORT = """## Summary
 
 Kestrel has the lower list price, at $49 per month against $79 per month for Marlin [S1][S2]. Marlin had fewer outages

@@ -43,7 +43,7 @@ def void_rate(bundle, verdicts, runs):
     for _ in range(runs):
         (task,) = reviewer.prepare(bundle)
         voided += not reviewer.accept(bundle.folder, task, guessed_reply(task, verdicts, rng)).passed
-        task_path(bundle.folder, task.task_id).unlink()
+        task_path(bundle.folder, task.task_id).unlink()  # a packet left open would be handed out again
     return voided / runs
 
 

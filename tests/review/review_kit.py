@@ -76,7 +76,8 @@ def careful_verdicts(bundle, task, verdict="contradicted"):
         hidden = next((false for false in FALSE_WORDS if false in claim), "")
         if number in plants or hidden:
             words = changed_words(bundle, claim) if number in plants else hidden
-            reply["faults"].append({"claim": number, "verdict": verdict, "words": words, "why": "The page differs."})
+            given = "contradicted" if number in plants else verdict
+            reply["faults"].append({"claim": number, "verdict": given, "words": words, "why": "The page differs."})
         else:
             reply["supported"].append(number)
     return reply

@@ -29,7 +29,7 @@ def cited(report):
         f"Tea is old.1 Rice is older.2\n\n#### **Works cited**\n\n1. One, accessed May 1, 2025, [{A}]({A})\n2. <{B}>",
         f"Tea is old <sup>1</sup>. Rice is older<sup>[2]</sup>.{LIST}",
         f"Tea is old.¹ Rice is older².{LIST}",
-        f'Tea is old <qwen:cite id="id_1">It is. Truly.</qwen:cite>. Rice is older <qwen:cite id="id_2">x</qwen:cite>.{LIST}',
+        f'Tea is old <qwen:cite id="id_1">It is. Truly.</qwen:cite>. Rice is older (id_2).{LIST}',
         f"Tea is old [1-24]. Rice is older [2-21,2-22].{LIST}",
         f"Tea is old [1-2]. Rice is older [7-1].\n\nSources\n[1-2] {A}\n[7-1] {B}",
         f"Tea is old [1](#sources). Rice is older [[2]](#sources).{LIST}",

@@ -95,7 +95,8 @@ def test_careless_reviewers_are_caught(tmp_path, monkeypatch, manner):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     import review_plants
 
-    monkeypatch.setattr(random, "SystemRandom", lambda seeds=iter(range(999)): random.Random(next(seeds)))
+    seeds = iter(range(999))
+    monkeypatch.setattr(random, "SystemRandom", lambda: random.Random(next(seeds)))
     bundle = english_bundle(tmp_path / "bundle")
     assert review_plants.void_rate(bundle, review_plants.CARELESS[manner], 20) >= 0.95
     assert '"supported": 0' in bundle.read(CLAIM_REVIEW)

@@ -9,7 +9,7 @@ from deep_research.core.schemas import schema_problems
 from deep_research.gate.validate import validate_bundle
 from deep_research.research.report import settle
 from deep_research.review import reviewer
-from deep_research.review.progress import lost_claims, retire_stale_review, review_step
+from deep_research.review.progress import lost_claims, retire_stale_review, review_step, standing_faults
 from deep_research.review.rubrics import checklist
 from review.review_kit import (
     FALSE_WORDS,
@@ -144,6 +144,13 @@ def test_a_rejected_claim_stays_rejected_and_repairs_run_out(faulty):
         reviewer.prepare(faulty)
 
 
+def test_an_edit_elsewhere_does_not_hide_what_was_rejected(faulty):
+    review(faulty)
+    patch(faulty, {"is one test": "is a single test"})
+    retire_stale_review(faulty)
+    assert (step(faulty), len(standing_faults(faulty))) == ("repair", 5)
+
+
 def test_a_verdict_lapses_when_what_the_claim_points_back_to_changes(bundle):
     review(bundle)
     patch(bundle, {"The Kestrel Team plan costs": "The Kestrel Enterprise plan costs"})
@@ -223,6 +230,8 @@ def test_a_review_from_elsewhere_is_left_alone(bundle):
     bundle.write(REVIEW, json.dumps(foreign))
     bundle.path(CLAIM_REVIEW).write_text("{damaged")
     assert (label(bundle), step(bundle), lost_claims(bundle)) == ("reviewed_pass", None, [])
+    with pytest.raises(CheckFailed, match="from elsewhere"):
+        reviewer.prepare(bundle)
     patch(bundle, {"is one test": "is a single test"})
     retire_stale_review(bundle)
     assert bundle.path(REVIEW).exists()

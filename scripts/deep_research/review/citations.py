@@ -15,7 +15,7 @@ from deep_research.review.references import (
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _CITE_TAG = re.compile(r"<((?:\w+:)?cite)\s[^<>]*?\bid=\"([^\"<>]*)\"[^<>]*>(?:(?:(?!<\1\s).){0,8000}?</\1>)?", re.S)
-_HIDDEN = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ -].*\n)+---\n|<think>[\s\S]*?</think>")
+_HIDDEN = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ -].*\n)+---\n|\A\s*<think>[\s\S]*?</think>")
 _CODE = re.compile(r"(`[^`\n]*`)")
 _ANCHOR = re.compile(r"<a\s[^<>]*?href=[\"']([^\"'<>]*)[\"'][^<>]*>([^<>]*)</a>", re.I)
 _BRACKETS = re.compile(r"\\?[\[【［]([^\[\]【】［］\n\\]{1,200})\\?[\]】］]")

@@ -27,7 +27,7 @@ _OPPOSITES = _both_ways(
     "上升/下降 增长/下滑 增加/减少 提高/降低 提升/降低 上涨/下跌 高于/低于 优于/劣于 最高/最低 更快/更慢 扩大/缩小 "
     "盈利/亏损 之前/之后 允许/禁止 延长/缩短 每月/每年"
 )
-_SCALES = _both_ways("thousand/million trillion/billion million/billion MB/GB GB/TB kW/MW 万/亿")
+_SCALES = _both_ways("thousand/million trillion/billion million/billion MB/GB GB/TB kW/MW 万亿/千亿 万/亿")
 _NEGATED = {
     **{verb: f"{verb} not" for verb in ("is", "are", "was", "were", "will")},
     **{f"{verb}s": f"does not {verb}" for verb in ("support", "include", "require", "offer", "provide", "use", "run")},
@@ -37,7 +37,7 @@ _NEGATED = {
     "可以": "不能",
     "能够": "不能",
 }
-_AFFIRMED = {negative: positive for positive, negative in _NEGATED.items()} | {"没有": "已经", "尚未": "已经"}
+_AFFIRMED = {negative: positive for positive, negative in _NEGATED.items()} | {"尚未": "已经"}
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|neither|nor)\b|n['’]t\b|[不没未无非]", re.I)
 # Under a condition, a hedge or a bound, the changed sentence could still be true.
 _HEDGE = re.compile(r"\b(?:if|whether|unless|may|might|could|some|either)\b|如果|是否|可能|或许|[?？]", re.I)
@@ -46,6 +46,7 @@ _BOUND = re.compile(
     r"|超|逾|以上|以下|以内|至少|最多|不到|不足|[多余]",
     re.I,
 )
+_OPEN_ENDED = re.compile(r"\b(?:since|after|before|until|by|from|between|to|of)\b|\d[–-]\d|[自从到至来前后起]", re.I)
 _NAME = re.compile(r"(?<![A-Za-z0-9-])[A-Z][A-Za-z0-9]+(?:[ -][A-Z0-9][A-Za-z0-9.]*[A-Za-z0-9])*")
 _DIGITS = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
@@ -62,12 +63,12 @@ class Change(NamedTuple):
 
 
 def changes_for(text: str, evidence: Evidence, names: Sequence[str], rng: random.Random) -> list[Change]:
-    changes = list(_figure_changes(text, evidence, rng))
+    changes = [*_figure_changes(text, evidence, rng), *_year_changes(text, evidence, rng)]
     shown = "\n".join(passage.text for passage in evidence.passages)
     twin = _closest_sentence(text, shown)
     if twin and not _HEDGE.search(f"{text} {twin}"):
         changes += _word_changes(text, twin, shown)
-        changes += _subject_changes(text, twin, evidence, names, rng)
+    changes += _subject_changes(text, shown, evidence, names, rng)
     return [change for change in changes if change.applied(text)]
 
 
@@ -100,17 +101,32 @@ def _figure_changes(text: str, evidence: Evidence, rng: random.Random) -> Iterat
         near = text[max(0, figure.start - 16) : figure.end + 9]
         if verdict.status != "found" or len(digits) != 1 or not _is_amount(figure) or _BOUND.search(near):
             continue
+        if re.search(r"[\d][/:–-]$", text[: figure.start]) or re.match(r"[/:–-]\d", text[figure.end :]):
+            continue  # half of 24/7 or of a range
         written = text[figure.start : figure.end]
         offers = [("value", written.replace(digits[0], _other_number(digits[0], "%" in written, rng)))]
-        offers += [("scale", written.replace(old, new)) for old, new in _SCALES.items() if old in written][:1]
+        offers += [("scale", written.replace(old, new)) for old, new in _scales_in(written)]
         for kind, new in offers:
             altered = check_claim(text[: figure.start] + new + text[figure.end :], evidence.pages)
             if any(other.status == "missing" and other.figure.start == figure.start for other in altered):
                 yield Change(kind, written, new)
 
 
+def _scales_in(written: str) -> list[tuple[str, str]]:
+    return sorted((pair for pair in _SCALES.items() if pair[0] in written), key=lambda pair: -len(pair[0]))[:1]
+
+
+def _year_changes(text: str, evidence: Evidence, rng: random.Random) -> Iterator[Change]:
+    for figure, status, *_ in evidence.figures:
+        year = re.search(r"(?:19|20)\d\d", figure.text)
+        near = text[max(0, figure.start - 12) : figure.end + 3]
+        if status == "found" and year and figure.kind in ("date", "year") and not _OPEN_ENDED.search(near):
+            earlier = (str(int(year[0]) - back) for back in range(1, 8))
+            if unseen := [other for other in earlier if not any(other in page for page in evidence.texts)]:
+                yield Change("value", year[0], rng.choice(unseen[:3]))
+
+
 def _is_amount(figure: Figure) -> bool:
-    """A changed date or version tends to look absurd, and so gives itself away."""
     return figure.kind not in ("date", "year", "time", "version") and (figure.role == FACT or bool(figure.noun))
 
 
@@ -129,7 +145,7 @@ def _closest_sentence(text: str, shown: str) -> str:
     own = set(terms(text))
     sentences = [line[start:end] for line in shown.split("\n") for start, end in sentence_spans(line)]
     best = max(sentences, key=lambda sentence: len(own & set(terms(sentence))), default="")
-    return best if len(own & set(terms(best))) >= max(3, 0.6 * len(own)) else ""
+    return best if len(own & set(terms(best))) >= max(3, 0.5 * len(own)) else ""
 
 
 def _said_alike(words: str, text: str, twin: str) -> bool:
@@ -153,9 +169,9 @@ def _word_changes(text: str, twin: str, shown: str) -> Iterator[Change]:
 
 
 def _subject_changes(
-    text: str, twin: str, evidence: Evidence, names: Sequence[str], rng: random.Random
+    text: str, shown: str, evidence: Evidence, names: Sequence[str], rng: random.Random
 ) -> Iterator[Change]:
-    own = [name for name in names if text.startswith(name) and name in twin]
+    own = [name for name in names if text.startswith(name) and name in shown]
     if own and not _NEGATION.search(text):
         pages = "\n".join(evidence.texts).casefold()
         others = [name for name in names if name not in text and name.split()[0].casefold() not in pages]

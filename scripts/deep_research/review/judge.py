@@ -6,7 +6,7 @@ from typing import Any
 from deep_research.bundle.store import REPORT, REQUEST, Bundle
 from deep_research.core.errors import CheckFailed
 from deep_research.core.settings import load_settings
-from deep_research.research.tasks import Outcome, Task
+from deep_research.research.tasks import Outcome, Task, save_task
 from deep_research.review.batches import accept_scores
 from deep_research.review.facts import accept_facts
 from deep_research.review.next_plan import EVALUATION, NEXT_PLAN, stored_evaluation, write_plan
@@ -37,10 +37,14 @@ def evaluate_bundle(bundle: Bundle, rubric: Rubric) -> Task | None:
 
 
 def accept(folder: Path, task: Task, reply: Any) -> Outcome:
-    if task.data["kind"] == "report":
-        return accept_scores(folder, task, reply)
-    if task.data["kind"] == "facts":
-        return accept_facts(folder, task, reply)
+    takers = {"report": accept_scores, "facts": accept_facts, "bundle": _accept_for_bundle}
+    outcome = takers[task.data["kind"]](folder, task, reply)
+    task.status = "done"
+    save_task(folder, task)
+    return outcome
+
+
+def _accept_for_bundle(folder: Path, task: Task, reply: Any) -> Outcome:
     bundle = Bundle.open(folder)
     with bundle.lock():
         result = stored_evaluation(bundle)

@@ -16,7 +16,7 @@ from deep_research.text.plain import letters_and_digits, plain_text
 from deep_research.text.sentences import sentence_spans
 from deep_research.text.terms import terms
 
-MIN_PLANTS = 4
+MIN_PLANTS = 5
 _CANDIDATES = 60
 
 
@@ -42,7 +42,7 @@ class Planter:
         self._names = subject_names([c.text for c in real], subject.record.get("frame", {}).get("options", []))
 
     def plant(self, batch: Sequence[Claim], verified: Sequence[Claim]) -> list[Plant]:
-        wanted = MIN_PLANTS + len(batch) // 20
+        wanted = MIN_PLANTS + len(batch) // 30
         # A claim that an earlier round verified costs nothing to replace; one of the batch must be judged afterwards.
         groups = [self._sample(verified), self._sample(batch)]
         for group in groups:
@@ -152,7 +152,8 @@ def is_pinpointed(subject: Subject, shown: str, source_ids: Sequence[str], words
         key=lambda span: span[1] - span[0],
         default=(0, 0),
     )
-    around = false[max(0, start - len(quoted)) : end + len(quoted)]
+    reach = len(quoted) - (start < end)  # a dropped word leaves nothing to quote but its neighbours
+    around = false[max(0, start - reach) : end + reach]
     return bool(quoted) and quoted in around and len(quoted) <= max(0.7 * len(false), end - start + 12)
 
 

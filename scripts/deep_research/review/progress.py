@@ -31,6 +31,8 @@ def review_step(bundle: Bundle, receipt: Mapping[str, Any]) -> tuple[str, list[s
     if receipt.get("review_status") == "fail" and not is_current:
         found = stored_review(bundle).get("findings", [])
         return "repair", [*_listed(found), f"Patch these with `deep write {where}`, then remove {REVIEW}."]
+    if not is_current and subject.profile != "audit" and (standing := _standing_faults(subject, review)):
+        return "repair", [*standing, f"These were rejected and have not changed. Patch them with `deep write {where}`."]
     if not is_current and (verdicts.pending_claims(subject, review) or verdicts.lacks_assessment(subject, review)):
         again = "The last review missed a planted error and is void. " if review["void"] else ""
         return "review", [f"{again}Run `deep task reviewer {where}` and give the task to a fresh context.", skip]
@@ -49,6 +51,22 @@ def lost_claims(bundle: Bundle) -> list[str]:
     lost = [e for e in review["claims"] if e["verdict"] == "supported" and e["fingerprint"] not in subject.claims]
     lines = [f'Verified, then changed or removed (was line {e["line"]}): "{e["text"][:160]}"' for e in lost]
     return _capped(lines)
+
+
+def standing_faults(bundle: Bundle) -> list[str]:
+    """A line for each claim that a reviewer rejected and the report still makes. An edit elsewhere does not clear it."""
+    if not bundle.path(CLAIM_REVIEW).exists():
+        return []
+    return _standing_faults(Subject(bundle), verdicts.load_claim_review(bundle))
+
+
+def _standing_faults(subject: Subject, review: ClaimReview) -> list[str]:
+    rejected = [
+        entry | {"line": subject.claims[entry["fingerprint"]].line}
+        for entry in review["claims"]
+        if "words" in entry and entry["fingerprint"] in subject.claims
+    ]
+    return fault_lines({"claims": rejected})
 
 
 def retire_stale_review(bundle: Bundle) -> None:

@@ -11,7 +11,7 @@ _TARGET = r"(?:\\.|[^()\\\n]|\((?:[^()\n]|\([^()\n]{0,300}\)){0,1000}\)){0,4000}
 LINK = re.compile(rf"(?P<image>!?)\[(?P<title>{_TITLE})\]\((?P<target>{_TARGET})\)")
 # What is left when the title's brackets or the address's parentheses do not pair up.
 LOOSE_LINK = re.compile(r"(?P<image>!?)\[(?P<title>[^\[\n]{0,600}?)\]\((?P<target>https?://[^\s)]{1,4000})\)")
-BARE_URL = re.compile(r"<?https?://[^\s<>\"`|，。；：！？、（）【】《》“”]+>?", re.I)
+BARE_URL = re.compile(r"<?https?://[^\s<>\"`|，。；：！？、（）【】《》“”]{1,2500}>?", re.I)
 
 _LABEL = r"[A-Za-z]{0,6}[_-]?\d{1,4}(?:[_-]\d{1,4})?"
 _ENTRY = re.compile(
@@ -36,13 +36,13 @@ class References:
 
 def read_references(lines: list[str]) -> References:
     references = References()
-    prose = dict(prose_lines(lines))
+    closing_list = _closing_list_start(lines)
     in_list, label = False, ""
-    for index, line in prose.items():
+    for index, line in prose_lines(lines):
         entry, urls = _ENTRY.match(line), urls_in(line)
         if _is_list_title(line) and _list_follows(lines, index):
             in_list, label = True, ""
-        elif entry and (in_list or _stands_as_entry(entry, line, lines, index)):
+        elif entry and (in_list or _stands_as_entry(entry, line, index >= closing_list)):
             label = next(name for name in entry.groups() if name).casefold()
             # Of a title's own link and the page's address, the later one is the page.
             references.urls[label] = urls[-1:] or references.urls.get(label, [])
@@ -120,15 +120,18 @@ def _list_follows(lines: list[str], index: int) -> bool:
     )
 
 
-def _stands_as_entry(entry: re.Match[str], line: str, lines: list[str], index: int) -> bool:
+def _stands_as_entry(entry: re.Match[str], line: str, closes_report: bool) -> bool:
     """Whether a labelled line under no title such as References is an entry all the same."""
     if entry["footnote"] or entry["named"] or line[entry.end() :].startswith(":"):
         return True
     if "://" not in line or line[entry.end() :].startswith("("):
         return False
-    if entry["bracketed"]:
-        return True
-    # A numbered list is body text, unless it ends the report and every item ends in its address.
-    rest = (later.strip() for later in lines[index : index + 2000] if later.strip())
-    ends_in_address = all(_ENTRY.match(later) and re.search(r"://\S+$", later) for later in rest)
-    return ends_in_address and any(re.search(r"\[\^?\d+\]|<sup>|【\d", earlier) for earlier in lines[:index])
+    return bool(entry["bracketed"]) or closes_report
+
+
+def _closing_list_start(lines: list[str]) -> int:
+    """A numbered list is body text, unless it ends a report that has markers and every item ends in its address."""
+    start = len(lines)
+    while start and (not (line := lines[start - 1].strip()) or (_ENTRY.match(line) and "://" in line.split()[-1])):
+        start -= 1
+    return start if any(re.search(r"\[\^?\d+\]|<sup>|【\d", line) for line in lines[:start]) else len(lines)

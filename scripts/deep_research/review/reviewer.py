@@ -1,6 +1,7 @@
 """The reviewer's task: a packet of claims with planted errors, then a closing step on the report as it really is."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ from deep_research.core.places import shell_word
 from deep_research.core.schemas import require_schema
 from deep_research.core.settings import load_settings
 from deep_research.gate.validate import validate_bundle, write_receipt
-from deep_research.research.tasks import Outcome, Task, load_task, open_task, save_task
+from deep_research.research.tasks import Outcome, Task, list_tasks, load_task, open_task, save_task
 from deep_research.review import packet, verdicts
-from deep_research.review.attestation import independent_review
+from deep_research.review.attestation import independent_review, stored_review
 from deep_research.review.audit_table import write_audit_table
 from deep_research.review.evidence import EvidenceFinder
 from deep_research.review.packet import Item
@@ -70,6 +71,11 @@ def _new_packets(subject: Subject, review: ClaimReview, warnings: list[tuple[int
         raise CheckFailed("No claim with a saved page waits for a verdict. Run `deep next` on the bundle.")
     if review["failed_reviews"] > verdicts.MAX_REPAIRS:
         raise CheckFailed("Three rounds of repair are spent. Deliver as it is, or go on with `deep new --from BUNDLE`.")
+    if stored_review(subject.bundle) and review["candidate_file_sha256"] != subject.hashes:
+        raise CheckFailed(f"This text already has a review from elsewhere. To review it again, move {REVIEW} away.")
+    for task in list_tasks(subject.bundle.folder):
+        if task.role == "reviewer":
+            save_task(subject.bundle.folder, replace(task, status="done"))
     count = max(1, -(-len(pending) // CLAIMS_PER_PACKET))
     batches = [pending[len(pending) * n // count : len(pending) * (n + 1) // count] for n in range(count)]
     standing = verdicts.standing_verdicts(review)
@@ -122,15 +128,24 @@ def _accept_claims(subject: Subject, task: Task, reply: Any) -> Outcome:
     real = {(claim.line, claim.wording, claim.source_ids): key for key, claim in subject.claims.items()}
     keys = {number: real.get((line, text, tuple(ids))) for number, (line, text, ids) in shown.items()}
     plants = [number for number, key in keys.items() if key is None]
-    rejected = [number for number in plants if "words" in given[number]]
-    named = [n for n in rejected if is_pinpointed(subject, shown[n][1], shown[n][2], given[n]["words"])]
-    if len(rejected) < len(plants) or 2 * len(named) <= len(plants) > 0:
-        return _void(subject, task, len(plants), len(rejected) if 2 * len(named) > len(rejected) else len(named))
+    caught = _caught(subject, [(shown[number], given[number]) for number in plants])
+    if caught < len(plants):
+        return _void(subject, task, len(plants), caught)
     judged = {key: given[number] for number, key in keys.items() if key}
     pending = set(verdicts.pending_claims(subject, verdicts.load_claim_review(subject.bundle)))
     restored = [key for key in list(subject.claims)[slice(*task.data["span"])] if key in pending and key not in judged]
     task.data |= {"judged": judged, "restored": restored, "basis": reply["basis"], "planted": len(plants)}
     return _ask_to_close(subject, task) if restored or task.data["assess"] else _close(subject, task, {}, None)
+
+
+def _caught(subject: Subject, plants: list[tuple[list[Any], Judgement]]) -> int:
+    """Rejecting a plant catches it, provided that most were called false at the right words. Luck does not do that."""
+    rejected = [(claim, given) for claim, given in plants if "words" in given]
+    named = sum(
+        given["verdict"] != "partly_supported" and is_pinpointed(subject, text, source_ids, given["words"])
+        for (_, text, source_ids), given in rejected
+    )
+    return len(rejected) if 2 * named > len(rejected) else named
 
 
 def _ask_to_close(subject: Subject, task: Task) -> Outcome:
