@@ -14,6 +14,15 @@ SCORES = """| Model | Params | MMLU | GSM8K | Latency (ms) |
 | Finch | 7B | 62.5 | **52.2** | 120 |
 | Heron | 70B | 79.5 | 93.0 | 340 |
 """
+PRICE_LIST = """# Pricing
+## Free
+10 GB storage
+## Pro
+$20
+per user / month
+100 GB storage, 1,000 requests per minute
+Input $3 / MTok, output $15 / MTok.
+"""
 PLANS = "The Pro plan costs $49 per month and includes 500 GB.\nThe Team plan costs $199 per month.\nChurn fell 12%."
 TEST = "Acme reached 99.2% uptime. Borealis reached 97.4% uptime.\nLatency was 120 ms for Acme and 340 ms for Borealis."
 
@@ -49,6 +58,11 @@ def statuses(claim, page, **labels):
         ("It was fixed in version 2.4.1", "## v2.4.1"),
         ("The rate is 0.0003", r"a learning rate of $3 \times 10^{-4}$"),
         ("It scored 92.4%", r"it reaches $92.4\%$ on the test"),
+        ("It has 500 staff", "Head count\n500"),
+        ("Its recall is 48.3", "| PaSa | 0.4834 |"),
+        ("A value may take 1 GB", "Sizes are in bytes. MAX_LENGTH defaults to 1073741824."),
+        ("Output is $15 per 1M tokens", PRICE_LIST),
+        ("Pro is $20/user/month", PRICE_LIST),
         ("It holds 1 million rows", "up to 10<sup>6</sup> rows"),
         ("It holds 12,000 rows", "up to $12{,}000$ rows"),
         ("It costs $49 million", "It costs <b>$49</b> million"),
@@ -92,6 +106,9 @@ def test_the_same_fact_passes_without_a_warning(claim, page):
         ("Pro costs $49 per year", PLANS),
         ("Pro costs $49 million", PLANS),
         ("Pro includes 500 TB", PLANS),
+        ("Pro is $20 per user per year", PRICE_LIST),
+        ("Input is $3 per thousand tokens", PRICE_LIST),
+        ("It allows 1,000 requests per second", PRICE_LIST),
         ("Pro has 49 users", PLANS),
         ("Pro has 500 users", PLANS),
         ("Churn fell 12 percentage points", PLANS),
@@ -136,6 +153,8 @@ def test_another_value_scale_currency_or_unit_is_missing(claim, page):
         ("The margin was -5%", "The margin was 5%.", "direction"),
         ("The margin was 5%", "The margin was -5%.", "direction"),
         ("Acme Pro costs $199 per month", PLANS, "subject"),
+        ("Pro includes 10 GB of storage", PRICE_LIST, "subject"),
+        ("Input costs $15 per million tokens", PRICE_LIST, "subject"),
         ("Acme had an uptime of 97.4%", TEST, "subject"),
         ("Acme's latency was 340 ms", TEST, "subject"),
         ("甲公司的营业收入为52亿元", "甲公司的营业收入为38亿元，乙公司的净利润为52亿元。", "wording"),

@@ -24,12 +24,14 @@ from deep_research.text.units import (
 # Spaces, emphasis, TeX spacing, "30+ days", "30多天", "a 30-day trial", and a line that wraps before a word.
 _GAP = re.compile(r"[+多余]?(?:\\[,; ]|[ *~\\]){0,24}(?:-(?=[a-z])|\n(?=[a-z]{3}))?")
 _PERIOD_AFTER = re.compile(
-    r"(?: ?(?:/|per |每) ?(?:[a-z]{3,9}|[人位户席个])[ ,]?)??[ *]{0,3}"
+    r"(?: [a-z]{2,14}s| ?[/每] ?[人位户席个])?[\s*]{0,3}"
     r"(?:(?:/ ?|per[ -]|an? |each |every |每|一)([a-z]{1,7}\b|小时|分钟|季度|[秒时天日周月年])"
-    r"(?! (?:ago|earl|later|befo|aft))"
-    r"|(annually|yearly|monthly|weekly|daily|hourly)(?! [a-z]+ (?:users|rate)))"
+    r"(?! (?:ago|earl|later|befo|aft))|(annually|yearly|monthly|weekly|daily|hourly)(?! [a-z]+ (?:users|rate)))"
 )
-_PERIOD_BEFORE = re.compile(r"(?:每(小时|[天日周月年])|([月年])[费付薪租])[费用收只仅需要付约为是价格 :]{0,5}$")
+_PER_BATCH = re.compile(
+    r" ?(?:/ ?|per |每 ?)(?:(million|1 ?m\b|1 million|mtok|百万|100 ?万)|thousand|1 ?k\b|1,?000(?![,\d])|千)"
+)
+_PERIOD_BEFORE = re.compile(r"(?:每(小时|[天日周月年])|([月年])[费付薪租])[费用收只仅需要付约为是价格 :]{0,5}\Z")
 _BIT_RATES = {"Kb/s": "kbps", "Mb/s": "Mbps", "Gb/s": "Gbps", "Tb/s": "Tbps"}
 # Characters that look like a unit but begin another word: 3成员, 5年级, 8块电池.
 _NOT_UNITS = word_set(
@@ -126,7 +128,7 @@ def _with_unit(lowered: str, figure: Figure, word: str, end: int) -> Figure:
         currency = CURRENCIES[word]
         if figure.currency and not same_currency(currency, figure.currency):
             return figure
-        keeps_own = figure.currency and currency == "$"
+        keeps_own = figure.currency and currency == r"\Z"
         return figure._replace(end=end, kind="money", currency=figure.currency if keeps_own else currency)
     if figure.currency:
         return figure
@@ -159,9 +161,16 @@ def _quantity(lowered: str, figure: Figure, word: str) -> Figure:
 
 
 def _period(lowered: str, figure: Figure) -> str:
-    after = _PERIOD_AFTER.match(lowered, figure.end)
-    if after:
-        return PERIODS.get(after[1] or after[2], "")
+    if figure.kind == "money" and (batch := _PER_BATCH.match(lowered, figure.end)):
+        return "million" if batch[1] else "thousand"
+    position = figure.end
+    for _ in range(2):  # "per user per month"
+        after = _PERIOD_AFTER.match(lowered, position)
+        if not after:
+            break
+        if period := PERIODS.get(after[1] or after[2]):
+            return period
+        position = after.end()
     before = figure.kind == "money" and _PERIOD_BEFORE.search(lowered, max(0, figure.start - 9), figure.start)
     return PERIODS[before[1] or before[2]] if before else ""
 

@@ -12,6 +12,8 @@ from deep_research.text.units import SCALES, by_spelling, is_chinese
 _REACH = 160
 _NO_TERMS = STOP_WORDS | {"s", "ms", "gb", "mb", "usd", "percent", *SCALES}
 _TOKEN = re.compile(r"[A-Za-z][A-Za-z0-9]*|\d+(?:[.,]\d+)*|\w")
+_NUMBERED_NAME = re.compile(r"(?<![A-Za-z])[A-Za-z]{1,20}[@-][0-9][0-9A-Za-z]{0,9}(?:\.[0-9]{1,2})?")
+_FILLERS = frozenset("的了为是约和在")
 _SENTENCE_END = re.compile(r"[。!?\n|]|(?<![A-Z])\.[\"”')]?(?= +[A-Z\"“(]|$)")
 _CLAUSE_END = re.compile(r"[，、;]|,(?!\d)| (?:and|but|while|whereas|versus|vs\.?|compared|against) ")
 _DIRECTIONS = by_spelling(
@@ -55,13 +57,13 @@ def _stem(word: str) -> str:
 
 
 def terms_of(text: str) -> set[str]:
-    """Words without their endings, years, and pairs of Chinese characters."""
-    found, previous = set(), ""
+    """Words without their endings, names such as Recall@20, years, and pairs of Chinese characters."""
+    found, previous = {name.lower() for name in _NUMBERED_NAME.findall(text)}, ""
     for token in _TOKEN.findall(text):
         if is_chinese(token):
-            if previous and token not in "的了为是约和在":
+            if previous and token not in _FILLERS:
                 found.add(previous + token)
-            previous = "" if token in "的了为是约和在" else token
+            previous = "" if token in _FILLERS else token
             continue
         previous = ""
         if token[0].isdigit():
@@ -83,15 +85,21 @@ def _names_of(text: str) -> list[str]:
 class Context:
     """The surroundings of one figure. `labels` are its row's and column's, when it stands in a table."""
 
-    def __init__(self, text: str, figure: Figure, labels: str = "") -> None:
+    def __init__(self, text: str, figure: Figure, labels: str = "", heading: str = "") -> None:
         self.figure = figure
         self.labels = labels
+        self._heading = heading
         self._before = fold(text[max(0, figure.start - _REACH) : figure.start])
         self._after = fold(text[figure.end : figure.end + _REACH])
 
     @cached_property
     def sentence(self) -> tuple[str, str]:
-        return _SENTENCE_END.split(self._before + "0")[-1][:-1], _SENTENCE_END.split(self._after, maxsplit=1)[0]
+        *earlier, before = _SENTENCE_END.split(self._before + "0")
+        before, after = before[:-1], _SENTENCE_END.split(self._after, maxsplit=1)[0]
+        if not self.labels and not any(map(str.isalpha, before)) and len(terms_of(after)) < 2:
+            # A figure on its own belongs to the heading or the question before it.
+            before = next((part for part in reversed(earlier) if part.strip()), "") + " " + before
+        return before, after
 
     @cached_property
     def clause(self) -> tuple[str, str]:
@@ -100,7 +108,7 @@ class Context:
 
     @cached_property
     def terms(self) -> set[str]:
-        return terms_of(" _ ".join((*self.clause, self.labels)))
+        return terms_of(" _ ".join((*self.clause, self.labels, self._heading)))
 
     @cached_property
     def sentence_terms(self) -> set[str]:
@@ -108,7 +116,7 @@ class Context:
 
     @cached_property
     def written_names(self) -> list[str]:
-        return _names_of(" ".join((*self.clause, self.labels)))
+        return _names_of(" ".join((*self.clause, self.labels, self._heading)))
 
     @cached_property
     def names(self) -> set[str]:
@@ -116,7 +124,10 @@ class Context:
 
     @cached_property
     def _tokens(self) -> tuple[list[str], list[str]]:
-        return _TOKEN.findall(self._before.lower())[::-1], _TOKEN.findall(self._after.lower())
+        before, after = (
+            [t for t in _TOKEN.findall(side.lower()) if t not in _FILLERS] for side in (self._before, self._after)
+        )
+        return before[::-1], after
 
     def shared_frame(self, other: "Context") -> float:
         """How many words run on identically to the left and right of both figures. A Chinese character is half."""
@@ -135,6 +146,7 @@ class Context:
     def anchors(self) -> list[tuple[str, int, int]]:
         """Strings to look for on a page, each with the stretch around a hit where a rival figure would be."""
         before, after = self._before.rstrip(" (:"), self._after.lstrip(" ),")
+        before = before.rstrip("的了为是约")
         left = before[-3:] if is_chinese(before[-1:]) else before[-10:]
         right = after[:3] if is_chinese(after[:1]) else after[:10]
         found = [(left, 0, len(left) + 6), (right, -24, 0), *((name, -40, 80) for name in self.written_names[:3])]

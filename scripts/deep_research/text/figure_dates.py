@@ -13,10 +13,10 @@ MONTHS = {name: month for month, full in enumerate(_MONTH_NAMES.split(), 1) for 
 _MONTH = re.compile(r"(?<![a-z])(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}(?![a-z])")
 _DAY = r"(\d\d?)(?: ?(?:st|nd|rd|th))?"
 _TO = r"(?: ?[-–—&] ?| (?:to|and|through) )"
-_DAYS_BEFORE = re.compile(rf"(?<![\w.,:$])(?:{_DAY}{_TO})?(?:{_DAY}|([a-z]{{5,14}})(?= of))(?: of |[ /-]{{0,2}})$")
+_DAYS_BEFORE = re.compile(rf"(?<![\w.,:$])(?:{_DAY}{_TO})?(?:{_DAY}|([a-z]{{5,14}})(?= of))(?: of |[ /-]{{0,2}})\Z")
 _DAYS_AFTER = re.compile(rf"(?: ?\.)?[ \n/-]{{0,2}}(?:the )?{_DAY}(?:{_TO}{_DAY})?(?![\w%]|[.,:]\d(?!\d{{3}}\b))")
 _YEAR_AFTER = re.compile(r"\.?(?: ?,| of)?[ \n/-]{0,2}([12]\d{3})(?![\d%]|[.,]\d)")
-_YEAR_BEFORE = re.compile(r"(?<!\d)([12]\d{3})[/-]$")
+_YEAR_BEFORE = re.compile(r"(?<!\d)([12]\d{3})[/-]\Z")
 # Trying the full patterns only here is several times faster than scanning with them.
 _POSSIBLE_START = re.compile(r"[0-9][0-9]{0,3}(?=[-/.:][0-9]| ?[ap]\.?m)")
 _NUMERIC = re.compile(

@@ -106,6 +106,12 @@ class Page:
     def index(self) -> FigureIndex:
         return FigureIndex(self.figures)
 
+    def heading(self, position: int) -> str:
+        """A short heading just above: on a price list, the plan that a figure belongs to."""
+        start = self.visible.rfind("\n#", max(0, position - 240), position)
+        line = self.visible[start + 1 : position].partition("\n")[0].lstrip("# ") if start >= 0 else ""
+        return line if len(line) <= 24 else ""
+
     def in_table(self, position: int) -> bool:
         return row_span(self.visible, position) is not None
 

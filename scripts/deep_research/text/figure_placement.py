@@ -31,7 +31,9 @@ class Doubt(NamedTuple):
 def sight(pages: Sequence[Page], index: int, figure: Figure, level: int = NO) -> Sighting:
     cell = pages[index].cell(figure.start)
     labels = f"{cell.row_label} | {cell.column_label}" if cell else ""
-    return Sighting(index, Context(pages[index].visible, figure, labels), level)
+    return Sighting(
+        index, Context(pages[index].visible, figure, labels, "" if cell else pages[index].heading(figure.start)), level
+    )
 
 
 def fit(claim: Context, sighting: Sighting) -> float:
@@ -106,8 +108,13 @@ def _is_rather_about(claim: Context, rival: Context, match: Context) -> bool:
     foreign = match.terms - claim.sentence_terms - rival.terms
     if match.labels and rival.labels:
         is_alike = (match.figure.scale > 1) == (rival.figure.scale > 1)
-        return bool(only_rival and foreign) and is_alike and 3 * len(only_rival) >= len(rival.terms - match.terms)
+        is_named = any(term[-1].isdigit() for term in only_rival) or 3 * len(only_rival) >= len(
+            rival.terms - match.terms
+        )
+        return bool(only_rival and (foreign or rival.terms <= subject)) and is_alike and is_named
     if only_rival & claim.names and foreign & match.names:
         return len(subject & rival.terms) >= min(2, len(subject))
+    if only_rival & claim.names and foreign and abs(rival.figure.start - match.figure.start) < 40:
+        return len(match.terms - rival.terms) <= 2  # "input $3, output $15"
     # Chinese marks no names, so the rival must hold most of the claim's clause.
     return bool(only_rival and foreign) and len(subject & rival.terms) >= max(3, 0.8 * len(subject))

@@ -30,15 +30,15 @@ _NAMING = word_set(
     "version versions release port code status error build rev revision issue 版本 端口 状态码 错误码 代码"
 )
 _POINTING = ("these ", "those ", "all ", "这", "以下", "上述", "以上")
-_STATUS_CODE = r"(?:return|respon|answer|repl|status|http|返回|响应)\w{0,6}(?: with)?(?: an?)? ?$"
+_STATUS_CODE = r"(?:return|respon|answer|repl|status|http|返回|响应)\w{0,6}(?: with)?(?: an?)? ?\Z"
 _OPEN_PREFIXES = word_set("top mid sub under over pre post early late age aged than to and of")
 _MEASURES = "个個名位家人次款种项条台辆件所座只张部篇份场届轮层套艘架颗枚例户本批起股支门类间分点度号票字期级页双对"
-_WORD_BEFORE = re.compile(r"(?<![A-Za-z])([A-Za-z][A-Za-z+#]{0,24}|§)(\.? ?|[-_])$")
+_WORD_BEFORE = re.compile(r"(?<![A-Za-z])([A-Za-z][A-Za-z+#]{0,24}|§)(\.? ?|[-_])\Z")
 _NOUN = re.compile(r"\+?[ *-]{1,3}([a-z]{2,24})")
 _RANKING_BEFORE = re.compile(
-    r"(?:\b(?:rank(?:s|ed|ing)?|placed|finished)(?: at| as)? (?:no\. ?|#)?|(?:排名|名列|位居|位列).{0,4}第)$"
+    r"(?:\b(?:rank(?:s|ed|ing)?|placed|finished)(?: at| as)? (?:no\. ?|#)?|(?:排名|名列|位居|位列).{0,4}第)\Z"
 )
-_RANK_BEFORE = re.compile(r"(?:\bno\. ?|\bnumber |#|第 ?)$")
+_RANK_BEFORE = re.compile(r"(?:\bno\. ?|\bnumber |#|第 ?)\Z")
 
 
 def with_role(text: str, lowered: str, figure: Figure) -> Figure:
@@ -48,6 +48,8 @@ def with_role(text: str, lowered: str, figure: Figure) -> Figure:
         is_wording = figure.spelled and figure.end - figure.start == 2 and figure.value <= 10
         is_wording = is_wording and is_chinese(lowered[figure.end : figure.end + 1])
         return figure._replace(role=FAINT) if is_wording else figure
+    if lowered[figure.start - 1 : figure.start] == "#" and figure.end - figure.start >= 6:
+        return figure._replace(role=LABEL)  # a colour
     rank = _as_rank(lowered, figure)
     if rank:
         return rank
@@ -63,6 +65,12 @@ def with_role(text: str, lowered: str, figure: Figure) -> Figure:
         figure = figure._replace(noun=_noun(lowered, figure.end))
         if figure.noun == "times":
             figure = figure._replace(readings=(*figure.readings, figure._replace(kind="multiple")))
+    if (
+        figure.kind == "number"
+        and figure.value in (100, 1e3, 1e4, 1e5, 1e6)
+        and lowered.endswith(("per ", "/", "/ ", "每", "每 "), 0, figure.start)
+    ):
+        return figure._replace(role=FAINT)  # "per 1M tokens" is a unit
     if figure.role != FACT:
         return figure
     if figure.spelled:

@@ -9,8 +9,8 @@ from deep_research.text.figure_context import Context
 from deep_research.text.figure_page import Page
 from deep_research.text.figure_placement import Sighting, fit, sight
 from deep_research.text.figure_types import FACT, FAINT, LABEL, Figure
-from deep_research.text.figure_values import LOOSE, NO, agreement, are_rivals, closeness
-from deep_research.text.units import CURRENCIES, RATIOS, UNIT_NAMES, same_currency
+from deep_research.text.figure_values import EXACT, LOOSE, NO, agreement, are_rivals, closeness
+from deep_research.text.units import CURRENCIES, RATIOS, UNIT_NAMES, UNITS, same_currency
 
 _DIGIT_RUN = re.compile(r"\d+(?:[.,]\d+)*")
 _MOST_MATCHES = 30
@@ -44,6 +44,8 @@ def _level_with_header(ours: Figure, shown: Figure, page: Page, hedge: str) -> i
     """The page may leave the scale or the unit to a caption or a header."""
     if ours.kind in ("date", "version", "year", "time"):
         return NO
+    if ours.unit and shown.is_bare() and not shown.noun and _is_limit(ours, shown, page):
+        return LOOSE
     readings = [shown] if shown.kind == "number" and ours.kind != "number" else []
     if shown.scale == 1 and not shown.noun and _differs_in_scale(ours, shown, hedge):
         readings += [scaled(shown._replace(readings=()), scale) for scale in page.scales_at(shown.start)]
@@ -54,6 +56,15 @@ def _level_with_header(ours: Figure, shown: Figure, page: Page, hedge: str) -> i
         elif closeness(ours, theirs.value, hedge) and _may_carry_unit(ours, shown, page):
             return LOOSE
     return NO
+
+
+def _is_limit(ours: Figure, shown: Figure, page: Page) -> bool:
+    """Reference pages give limits as bare constants and name the unit elsewhere."""
+    dimension, size, _ = UNITS[ours.unit]
+    if dimension == "data":
+        return shown.value >= 256 and closeness(ours, shown.value / size) == EXACT and page.mentions("byte")
+    is_exact = ours.value == shown.value and shown.role == FACT
+    return is_exact and ours.unit in ("ms", "second") and page.mentions("millisecond" if size < 1 else "seconds")
 
 
 def _differs_in_scale(ours: Figure, shown: Figure, hedge: str) -> bool:

@@ -23,7 +23,7 @@ class Figure(NamedTuple):
     scale: float = 1.0
     currency: str = ""  # an ISO code, or "$", "¥", "rupee"... where the text does not say whose
     unit: str = ""  # a key of units.UNITS
-    period: str = ""  # "month" for "$49 per month"
+    period: str = ""  # "month" for "$49 per month"; also "thousand" or "million" for a price per so many
     noun: str = ""  # what a bare number counts
     role: str = FACT
     spelled: bool = False

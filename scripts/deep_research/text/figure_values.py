@@ -4,7 +4,7 @@ import math
 
 from deep_research.text.figure_dates import date_parts
 from deep_research.text.figure_types import FACT, FAINT, LABEL, MINOR, Figure
-from deep_research.text.units import UNITS, same_currency
+from deep_research.text.units import PERIODS, UNITS, same_currency
 
 # How well a page's figure bears out a claim's.
 NO, LOOSE, EXACT = 0, 1, 2
@@ -13,6 +13,7 @@ ABOUT, OVER, UNDER = "about", "over", "under"
 
 # Beyond this a figure is no rounding of another: 0.6 billion is not "1 billion".
 _FURTHEST_ROUNDING = 0.2
+_TIME_PERIODS = frozenset(PERIODS.values())
 _MEASURING_NOUNS = ("degrees", "points", "times", "plus", "度", "分", "点", "日")
 
 
@@ -23,7 +24,8 @@ def same_value(a: Figure, b: Figure) -> bool:
 
 def agreement(claimed: Figure, shown: Figure, hedge: str = "") -> int:
     """Signs are left aside: a page says "fell 5%" for -5%, so they are judged with the direction."""
-    if claimed.period and shown.period and claimed.period != shown.period:
+    periods = {claimed.period, shown.period}
+    if len(periods) == 2 and (periods <= _TIME_PERIODS or periods == {"thousand", "million"}):
         return NO
     if shown.role == LABEL and claimed.role == FACT and claimed.is_bare() and not _may_count(shown):
         return NO
@@ -53,7 +55,9 @@ def _agreement(ours: Figure, theirs: Figure, hedge: str) -> int:
     if _may_be_version(ours) and theirs.step < 1 and ours.step != theirs.step and theirs.role != FACT:
         return NO
     if ours.kind == theirs.kind:
-        return _same_kind(ours, theirs, hedge)
+        # Scores are printed as 0.4834 and as 48.3.
+        is_score = ours.is_bare() and ours.step < 1 and abs(theirs.value) < 1 and theirs.step < 0.005
+        return _same_kind(ours, theirs, hedge) or (min(LOOSE, closeness(ours, theirs.value * 100)) if is_score else NO)
     if ours.kind == "number":
         if theirs.kind == "percent" and abs(ours.value) < 1 and closeness(ours, theirs.value / 100, hedge):
             return LOOSE
