@@ -26,7 +26,8 @@ def commands_page():
         "# Commands",
         NOTICE,
         "`deep` is the installed command, or `python3 scripts/deep.py` in a copy of the folder. `BUNDLE` is a research "
-        "folder. Exit codes: 0 done (an honest `partial` too), 1 a check failed, 2 bad usage or input, 3 the environment.",
+        "folder. Exit codes: 0 done (an honest `partial` too), 1 a check failed, 2 bad usage or input, "
+        "3 the environment.",
         table(
             ["Task", "Commands"],
             [[title, ", ".join(f"[{name}](#deep-{name})" for name in names)] for title, names in GROUPS.items()],
@@ -71,8 +72,9 @@ def settings_page():
         [
             "# Settings",
             NOTICE,
-            "Put the keys that you want to change in `~/.deep/config.json`. They override the shipped `config.json` key by "
-            "key; a list replaces the whole list. An upgrade keeps your file, and `deep doctor` names a misspelt key.",
+            "Put the keys that you want to change in `~/.deep/config.json`. They override the shipped `config.json` "
+            "key by key; a list replaces the whole list. An upgrade keeps your file, and `deep doctor` names a "
+            "misspelt key.",
             '```json\n{"output_dir": "~/research", "network": {"contact_email": "you@example.org"}}\n```',
             "## Keys",
             table(["Key", "Default", "Meaning"], rows),
@@ -108,8 +110,8 @@ def fields_page():
     blocks = [
         "# Fields",
         NOTICE,
-        "Every JSON format that deep reads or writes. Required fields are bold. The rules that a schema cannot state are "
-        "in [the bundle format](bundle-format.md).",
+        "Every JSON format that deep reads or writes. Required fields are bold. The rules that a schema cannot state "
+        "are in [the bundle format](bundle-format.md).",
         ", ".join(f"[{name}](#{name})" for name in schemas),
     ]
     for name, schema in schemas.items():

@@ -30,7 +30,8 @@ def page(name):
     filler = "".join(
         f"<p>Trial {name}-{n} of {method} repeats run {method}{n} under seed {n}{name}.</p>" for n in range(70)
     )
-    results = f"<p>With a 7B model, {method} scores {score}% on RiddleBench and has a perplexity of 1{score[0]}.4 on Prose-103.</p>"
+    results = f"<p>With a 7B model, {method} scores {score}% on RiddleBench "
+    results += f"and has a perplexity of 1{score[0]}.4 on Prose-103.</p>"
     return f"<title>{title}</title><article><h1>{title}</h1>{link}{results}{filler}</article>"
 
 

@@ -77,7 +77,8 @@ def gaps(bundle):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_a_survey_from_search_to_a_valid_report(stocked, papers, language):
-    bundle = stocked
+    bundle, undone = stocked, {"en": "## What the survey did not check", "zh": "## 本综述未完成的核查"}[language]
+    assert undone in bundle.read(REPORT)
     assert all(word in gaps(bundle) for word in ("citations", "author", "search", "authority", "code", "reader"))
     papers("search", *(f"proof method{number}" for number in range(13)))
     papers("citations", "S1")
@@ -96,6 +97,7 @@ def test_a_survey_from_search_to_a_valid_report(stocked, papers, language):
     assert gaps(bundle) == ""
     report, receipt = bundle.read(REPORT), validate_bundle(bundle.folder)
     assert [fault for fault in receipt["findings"] if fault["file"] == REPORT] == []
+    assert undone not in report
     assert receipt["delivery_status"] == "partial"
     assert "| Beacon (7B) | 88.1% [S2] | 18.4 [S2] |" in report
     # The retracted paper's 99.2 is shown, but sets no record.
@@ -108,6 +110,20 @@ def test_a_survey_from_search_to_a_valid_report(stocked, papers, language):
         "zh": ("| RiddleBench | 接近饱和 |", "| Voting | 未见论文 |", "**已撤稿**"),
     }
     assert all(text in report for text in expected[language])
+
+
+def test_names_with_digits_and_a_paper_that_did_not_open_leave_the_report_valid(stocked):
+    read_papers(stocked)
+    with stocked.edit() as record:
+        record["findings"][0]["result"] |= {"method": "Lantern best-of-64", "benchmark": "Riddles 128K | 5-shot"}
+        record["findings"] = [finding for finding in record["findings"] if finding["source_id"] != "S4"]
+        record["sources"][3] |= {"access_status": "metadata_only", "title": "Tutoring 405B Models"}
+    groups = {
+        "clusters": [{"name": "Top-1 routing", "papers": ["S4"]}],
+        "aspects": [{"name": "Over 70B", "papers": []}],
+    }
+    hand_in(stocked, "gaps", groups)
+    assert [fault for fault in validate_bundle(stocked.folder)["findings"] if fault["file"] == REPORT] == []
 
 
 def test_a_look_up_runs_once_and_is_kept_with_its_facet(bundle, papers, site):
@@ -123,11 +139,11 @@ def test_no_result_is_a_dead_end_but_a_failure_is_not_a_search(bundle, papers, s
     site.serve("/arxiv", Reply("", 503))
     assert "NOT CHECKED" in papers("search", "voting", expect=3)
     assert not bundle.record().get("pending_queries")
-    assert "Look-ups not checked" in bundle.read(REPORT)
+    assert "A service failed" in bundle.read(REPORT)
     site.serve("/arxiv", feed([]))
     assert "no paper from arXiv" in papers("search", "voting")
     assert bundle.record()["pending_queries"] == [{"query": "voting", "facet": "method", "dead_end": True}]
-    assert "Look-ups not checked" not in bundle.read(REPORT)
+    assert "A service failed" not in bundle.read(REPORT)
 
 
 def test_a_spent_budget_stops_new_look_ups(bundle, papers, site):

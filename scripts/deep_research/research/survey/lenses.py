@@ -15,6 +15,7 @@ from deep_research.research.phrases import one_line
 from deep_research.research.survey.benchmarks import standings_of
 from deep_research.research.survey.check_tables import check_note, report_table
 from deep_research.research.survey.state import (
+    LENSES,
     Benchmark,
     Group,
     Lens,
@@ -28,7 +29,6 @@ from deep_research.research.survey.state import (
 from deep_research.research.survey.tables import BENCHMARKS_SHOWN, lineage_of
 from deep_research.text.material import fenced
 
-LENSES = ("benchmarks", "gaps", "code", "authority")
 _FINDINGS_CHARACTERS = 30_000
 _RESULTS_PER_BENCHMARK = 40
 
@@ -94,10 +94,8 @@ def _entry(bundle: Bundle, record: Record, key: str, entry: dict[str, Any]) -> B
 
 def _label(name: str) -> str:
     """It heads a row or a column, where nothing could back a figure."""
-    try:
-        require_on_pages(name, [""], "")
-    except InputError:
-        raise InputError(f"{name[:40]!r} holds a figure; name the group in words") from None
+    if re.search(r"\d\s*[%％]|[$€£¥]\s*\d", name):
+        raise InputError(f"{name[:40]!r} holds a figure; name the group in words")
     return one_line(name)
 
 

@@ -7,6 +7,7 @@ from deep_research.core.errors import InputError
 from deep_research.research.labels import PAPER_ROLES
 
 SURVEY_FORMAT = 1
+LENSES = ("benchmarks", "gaps", "code", "authority")
 NOT_CHECKED = "not_checked"
 
 

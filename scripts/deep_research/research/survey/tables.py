@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from deep_research.bundle.record import Record, Source, sources_by_id
+from deep_research.core.settings import load_settings
+from deep_research.research.budget import tried_queries
 from deep_research.research.names import name_key
 from deep_research.research.survey.benchmarks import Result, Standings, standings_of
 from deep_research.research.survey.check_tables import report_table
-from deep_research.research.survey.state import Remark, checks_of, lens_of, month_of, papers_of, survey_of
-from deep_research.research.survey.words import Words, cited_title, literal, table
+from deep_research.research.survey.state import LENSES, Remark, checks_of, lens_of, month_of, papers_of, survey_of
+from deep_research.research.survey.words import Words, listed_title, literal, named, table
 from deep_research.research.writing.answers import as_text, cite, cited_sentence
 
 BENCHMARKS_SHOWN = 15
@@ -25,7 +27,7 @@ def survey_sections(record: Record) -> dict[str, str]:
         "gaps": _gaps(record, say),
         "code": [report_table(record, "code")],
         "authority": [report_table(record, "authority")],
-        "failed": _failed_lookups(record, say),
+        "undone": _undone(record, say),
     }
     for name, blocks in sections.items():
         blocks.append(_remarks(lens_of(record, name).get("insights", []), say))
@@ -43,12 +45,12 @@ def lineage_of(record: Record) -> dict[str, list[str]]:
 
 def _clusters(record: Record, say: Words) -> str:
     sources, clusters = sources_by_id(record), lens_of(record, "gaps").get("clusters", [])
-    groups = [(as_text(cluster["name"]), [sources[name] for name in cluster["papers"]]) for cluster in clusters]
+    groups = [(named(cluster["name"]), [sources[name] for name in cluster["papers"]]) for cluster in clusters]
     placed = {name for cluster in clusters for name in cluster["papers"]}
     if groups and (rest := [paper for paper in papers_of(record) if paper["source_id"] not in placed]):
         groups.append((say("unplaced"), rest))
     return "\n\n".join(
-        f"**{name}**\n\n" + "\n".join(f"- {cited_title(paper)}" for paper in _by_date(papers))
+        f"**{name}**\n\n" + "\n".join(f"- {listed_title(paper)}" for paper in _by_date(papers))
         for name, papers in groups
     )
 
@@ -62,7 +64,7 @@ def _timeline(record: Record, say: Words) -> str:
             notes.append(say(f"standing_{standing}"))
         if ancestors := lineage.get(name, [])[:_ANCESTORS_SHOWN]:
             notes.append(say("builds_on", names=say.phrases.listed(map(literal, ancestors))))
-        entry = say.phrases("pair", name=cited_title(paper), value=say.phrases("semicolon").join(notes))
+        entry = say.phrases("pair", name=listed_title(paper), value=say.phrases("semicolon").join(notes))
         lines.append(f"- {literal(month_of(paper)) or say('undated')} {entry}")
     return "\n".join(lines)
 
@@ -91,7 +93,7 @@ def _results_table(benchmarks: Sequence[Standings], say: Words) -> str:
             key = (name_key(result.method), name_key(result.model_size))
             rows.setdefault(key, (result, [[] for _ in benchmarks]))[1][column].append(result)
     return table(
-        [say("method"), *(as_text(benchmark.name) for benchmark in benchmarks)],
+        [say("method"), *(named(benchmark.name) for benchmark in benchmarks)],
         (
             [_method(first), *(_scores(cell, say) for cell in cells)]
             for first, cells in sorted(rows.values(), key=lambda row: row[0].month or "9")
@@ -100,7 +102,7 @@ def _results_table(benchmarks: Sequence[Standings], say: Words) -> str:
 
 
 def _method(result: Result) -> str:
-    return as_text(f"{result.method} ({result.model_size})" if result.model_size else result.method)
+    return named(result.method) + (f" ({as_text(result.model_size)})" if result.model_size else "")
 
 
 def _scores(results: Sequence[Result], say: Words) -> str:
@@ -120,7 +122,7 @@ def _saturation_row(benchmark: Standings, say: Words) -> list[str]:
         when = literal(result.month) or say("undated")
         steps.append(f"{when} {_scores([result], say)}" + (f" ({say(grade)})" if is_new_grade and records[1:] else ""))
     return (
-        [as_text(benchmark.name), say(benchmark.grade(records[-1])), say.phrases("semicolon").join(steps)]
+        [named(benchmark.name), say(benchmark.grade(records[-1])), say.phrases("semicolon").join(steps)]
         if records
         else []
     )
@@ -130,12 +132,12 @@ def _gaps(record: Record, say: Words) -> list[str]:
     lens = lens_of(record, "gaps")
     aspects, blocks = lens.get("aspects", []), []
     rows = [
-        [as_text(cluster["name"])]
+        [named(cluster["name"])]
         + [cite(n for n in cluster["papers"] if n in aspect["papers"]) or say("no_paper") for aspect in aspects]
         for cluster in lens.get("clusters", [])
     ]
     if aspects and rows:
-        blocks += [table([say("cluster"), *(as_text(aspect["name"]) for aspect in aspects)], rows), say("matrix_note")]
+        blocks += [table([say("cluster"), *(named(aspect["name"]) for aspect in aspects)], rows), say("matrix_note")]
     if directions := lens.get("directions"):
         blocks += [say("directions"), _remarks(directions, say)]
     return blocks
@@ -145,6 +147,13 @@ def _remarks(remarks: Sequence[Remark], say: Words) -> str:
     return "\n".join(f"- {cited_sentence(remark['says'], remark['sources'], say.phrases)}" for remark in remarks)
 
 
-def _failed_lookups(record: Record, say: Words) -> list[str]:
-    failed = survey_of(record).get("failed_lookups", {})
-    return [say("failed_note"), "\n".join(f"- {literal(query)}" for query in failed)] if failed else []
+def _undone(record: Record, say: Words) -> list[str]:
+    """The validator knows nothing of a survey's own steps, so the report says which were left out."""
+    profile, blocks = load_settings()["profiles"]["survey"], []
+    if len(tried_queries(record)) < profile["min_queries"]:
+        blocks.append(say("few_queries"))
+    if lenses := [name for name in LENSES if name in profile["lenses"] and not lens_of(record, name)]:
+        blocks.append(say("lenses_undone", names=say.phrases.listed(map(say, lenses))))
+    if failed := survey_of(record).get("failed_lookups"):
+        blocks += [say("failed_note"), "\n".join(f"- {literal(query)}" for query in failed)]
+    return blocks

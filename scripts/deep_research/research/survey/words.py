@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from deep_research.bundle.record import Record, Source, language_of
+from deep_research.bundle.record import Record, Source, is_opened, language_of
 from deep_research.research.phrases import Phrases
 from deep_research.research.writing.answers import as_text, cite
 
@@ -13,7 +13,9 @@ _WORDS = {
     "gaps": ("Research gaps", "研究空白"),
     "code": ("Code availability", "代码可用性"),
     "authority": ("Paper checks", "论文核验"),
-    "failed": ("Look-ups not checked", "未能完成的检索"),
+    "undone": ("What the survey did not check", "本综述未完成的核查"),
+    "few_queries": ("Fewer searches were run than a full survey calls for.", "检索次数少于完整综述的要求。"),
+    "lenses_undone": ("These analyses were not made: {names}.", "以下分析尚未进行：{names}。"),
     "milestone": ("milestone", "里程碑"),
     "improvement": ("improvement", "改进"),
     "application": ("application", "应用"),
@@ -108,6 +110,16 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def cited_title(source: Source) -> str:
     return f"{as_text(source['title'])} {cite([source['source_id']])}"
+
+
+def listed_title(source: Source) -> str:
+    """A paper that did not open, such as a withdrawn one, is named but backs nothing."""
+    return cited_title(source) if is_opened(source) else named(source["title"])
+
+
+def named(name: str) -> str:
+    """The digits in a name such as RULER 128K are part of the name, not a figure."""
+    return literal(name) if any(map(str.isdigit, name)) else as_text(name)
 
 
 def literal(text: str) -> str:
