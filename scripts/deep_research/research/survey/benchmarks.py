@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from deep_research.bundle.record import Record, sources_by_id
 from deep_research.research.names import name_key, spellings
@@ -54,12 +55,13 @@ class Standings:
         worst, best = self.rules["scale"]
         top = max(worst, best)
         # Papers write one accuracy as 0.924 or as 92.4.
-        if top == 100 and not match[3] and score < 1 and len(match[2] or "") >= 2 and self._is_mostly_high():
+        if top == 100 and not match[3] and score < 1 and len(match[2] or "") >= 2 and self._is_mostly_high:
             score *= 100
         elif top == 1 and (match[3] or score > 1):
             score /= 100
         return (score - worst) / (best - worst) if min(worst, best) <= score <= top else None
 
+    @cached_property
     def _is_mostly_high(self) -> bool:
         """On a benchmark where others score 3, a 0.45 is just a low score."""
         numbers = (re.search(r"\d{1,15}(?:\.\d+)?", result.value) for result in self.results)
