@@ -90,9 +90,11 @@ def edits(cited: list[str], others: list[str]) -> dict[str, tuple[Callable[[str]
 def try_page(path: Path, site: Site, folder: Path, tally: Counter[tuple[str, str]]) -> None:
     html = re.sub(r"<meta[^>]*charset[^>]*>", "", decode_page(gzip.decompress(path.read_bytes())), flags=re.IGNORECASE)
     page = convert_html(html.encode(), site.url + "/page", "text/html; charset=utf-8")
-    # A copy in a tag or a script is no use: editing it leaves the page as it reads.
-    visible = re.sub(r"<(script|style)\b.*?</\1>|<!--.*?-->|<[^<>]*>", "<>", html, flags=re.DOTALL | re.IGNORECASE)
-    candidates = sentences_with_a_number(visible, page.main_text or page.text)
+    candidates = sentences_with_a_number(html, page.main_text or page.text)
+    # Some stand whole only in the page's hidden data, where an edit leaves the page as it reads.
+    cut = re.sub("|".join(map(re.escape, candidates)) or "$^", "", html)
+    left = convert_html(cut.encode(), site.url + "/page", "text/html; charset=utf-8").text
+    candidates = [sentence for sentence in candidates if sentence not in left]
     if page.access_status != "full_text" or not candidates:
         return
     cited = random.Random(path.name).sample(candidates, min(3, len(candidates)))

@@ -107,7 +107,7 @@ def test_docx_has_real_headings_tables_lists_links_and_equations(tmp_path):
 
 def test_each_numbered_list_of_a_docx_starts_again(tmp_path):
     document = docx.Document(
-        exported(write_bundle(tmp_path, f"{ANSWER}\n\n1. a\n2. b\n\nThen\n\n1. c \x0b\x01"), "docx")
+        exported(write_bundle(tmp_path, f"{ANSWER}\n\n1. a\n2. b\n\nThen\n\n1. c \x0b\x01&#12;"), "docx")
     )
     first, second, third = document.element.xpath("//w:numId/@w:val")
     assert first == second != third
@@ -137,10 +137,12 @@ def test_a_shareable_export_holds_nothing_private(tmp_path, format_name):
         source("Our team has 312 seats. SECRET", "SECRET wiki", "https://SECRET.corp/page"),
     ]
     answer = f"{ANSWER} We pay $41 per month [S3], says SECRET.txt in /home/ana/SECRET/. Our team has 312 seats [S4]."
+    answer += "\n\n> SECRET memo: we pay $41 per month. [S3] `S3:1`\n\n"
     folder = write_bundle(tmp_path, answer + r" See [this](https://SECRET.corp/) or C:\SECRET\a.txt.", sources)
     assert "SECRET" in all_text(own := exported(folder, format_name))
     text = all_text(shared := exported(folder, format_name, share=True))
     assert shared != own and "secret" not in text.lower() and str(tmp_path) not in text
+    assert "S3:1" not in text
     assert "Private material" in text and "https://acme.example/pricing?plan=pro" in text
 
 

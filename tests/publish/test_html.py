@@ -158,7 +158,7 @@ def test_a_survey_has_a_timeline_and_a_digest_its_topics(tmp_path):
     papers[1] |= {"published_at": "2021-07", "paper_role": "milestone"}
     survey = page_of(write_bundle(tmp_path / "survey", sources=papers, profile="survey"))
     assert texts(survey, "//figure//ol/li/b") == ["2021-07", "2025-03"]
-    assert texts(survey, "//li[@class='milestone']") == ["Lab test2"]
+    assert texts(survey, "//p[@class='milestone']") == ["Lab test"]
     trend = [
         {"until": "2026-09-15", "counts": {"Agents": 4}},
         {"until": "2026-09-22", "counts": {"Agents": 8, "<b>": 1}},

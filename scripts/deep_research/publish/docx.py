@@ -31,7 +31,7 @@ def to_docx(edition: Edition) -> bytes:
     writer.document.add_paragraph(edition.kicker, "Subtitle")
     for notice in edition.notices:
         writer.notice(notice)
-    writer.body(parse(edition.body))
+    writer.body(parse(edition))
     for reference in edition.references:
         writer.reference(reference)
     saved = io.BytesIO()

@@ -14,13 +14,18 @@ from deep_research.publish.loading import unless_malformed
 from deep_research.publish.manuscript import Manuscript, read_manuscript
 from deep_research.publish.marks import Edit, Formula, Places
 from deep_research.publish.notices import Notice, label_notice, label_of, open_questions, refresh_notice
-from deep_research.publish.privacy import file_name, shareable_link, without_local_paths
+from deep_research.publish.privacy import file_name, is_private, shareable_link, without_local_paths
 from deep_research.publish.references import STYLES, Reference, in_list_order, in_text, reference_to
 from deep_research.publish.refresh_results import latest_result
 from deep_research.publish.words import Words, words
 from deep_research.text.citations import find_citations
 from deep_research.text.figure_check import remembered_verdicts
-from deep_research.text.plain import URL, escape_markdown
+from deep_research.text.figure_types import FACT
+from deep_research.text.plain import URL, escape_markdown, letters_and_digits
+
+_WITHHELD = "(…)"
+# The snapshot lines that generated text gives after a citation. They mean nothing outside the bundle.
+_LOCATOR = re.compile(r"(?<=\]) ?`[A-Z]\w*:\d+(?:-\d+)?`")
 
 
 class Citation(NamedTuple):
@@ -91,7 +96,8 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
     record, own_words = manuscript.record, words(manuscript.language)
     notices = [label_notice(receipt, record["profile"], own_words, share)]
     if refreshed := latest_result(bundle):
-        notices += unless_malformed(lambda: [refresh_notice(refreshed, own_words)], [])
+        private = {source["source_id"] for source in record["sources"] if share and is_private(source)}
+        notices += unless_malformed(lambda: [refresh_notice(refreshed, own_words, private)], [])
     notices += open_questions(manuscript, receipt, own_words)
     edition = Edition(record, manuscript.title, manuscript.language, style, share, label_of(receipt), notices)
     checker = Checker(bundle, record)
@@ -99,6 +105,8 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
         edition.checked = checker.check_all(manuscript.statements)
     else:
         edition.checked = [Checked(statement, statement.text, [], {}) for statement in manuscript.statements]
+    if share:
+        edition.checked = [_without_private_quote(checked, record, checker) for checked in edition.checked]
     faults = [fault for fault in receipt.get("findings", []) if fault["file"] == REPORT]
     _Marker(edition, manuscript, [(fault["line"], fault["message"]) for fault in faults]).mark()
     withheld = {reference.source_id for reference in edition.references if reference.withheld}
@@ -110,8 +118,20 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
     return edition
 
 
+def _without_private_quote(checked: Checked, record: Record, checker: Checker) -> Checked:
+    statement = checked.statement
+    cited = [source for source in record["sources"] if source["source_id"] in statement.citations]
+    private = [source["source_id"] for source in cited if is_private(source)]
+    said = letters_and_digits(statement.text) if private else ""
+    is_copied = len(said.encode()) >= 20 and any(said in checker.snapshot(name).letters for name in private)
+    if is_copied or (said and statement.quoted and len(private) == len(cited)):
+        return Checked(statement, _WITHHELD, [], {})
+    return checked
+
+
 def _withhold(edition: Edition, withheld: set[str]) -> None:
     edition.title, edition.body = edition.public(edition.title), edition.public(edition.body)
+    edition.body = re.sub(r"\(…\)(?:[\s>]+\(…\))+", _WITHHELD, edition.body)
     for evidence in edition.evidence:
         evidence.claim = edition.public(evidence.claim)
         for figure in evidence.figures if evidence.source_id in withheld else ():
@@ -138,7 +158,7 @@ class _Marker:
         for checked, (start, end) in zip(edition.checked, spans, strict=True):
             found = self._statement_edits(checked, markdown[start:end])
             edits += [Edit(start + edit.start, start + edit.end, edit.text) for edit in found]
-        edits += self._block_edits()
+        edits += self._block_edits() + [Edit(*found.span(), "") for found in _LOCATOR.finditer(markdown)]
         edition.references = in_list_order(list(self._references.values()), edition.style)
         body = re.sub(r"\n{3,}(?=#)", "\n\n", marks.edited(markdown, edits)).strip("\n").rstrip()
         if any(block.unclosed for block in self._manuscript.blocks[-1:]):
@@ -189,6 +209,8 @@ class _Marker:
             else:
                 groups.append((len(written[: marker.start].rstrip()), marker.end, list(marker.ids)))
         edits = [Edit(start, end, self._citation_mark(ids, checked)) for start, end, ids in groups]
+        if checked.claim == _WITHHELD:
+            return [Edit(0, len(written), _WITHHELD + "".join(edit.text for edit in edits))]
         shown = [figure for figure in checked.figures if self._is_shown(figure, checked)]
         spans = marks.figure_spans(written, [one.figure.text for one in shown], [edit[:2] for edit in edits])
         for figure, span in zip(shown, spans, strict=True):
@@ -200,6 +222,8 @@ class _Marker:
 
     def _is_shown(self, figure: CheckedFigure, checked: Checked) -> bool:
         """The gate knows which figures need no citation, such as those of the request; they get no mark."""
+        if figure.state in ("checked", "confirmed") and figure.figure.role != FACT:
+            return False  # a year, a small count or a name with a number: marking each would be noise
         gate_may_be_silent = self._edition.label == "invalid" or self._edition.record["profile"] == "audit"
         if figure.state not in UNSETTLED or (checked.evidence and gate_may_be_silent):
             return True

@@ -70,7 +70,8 @@ class Checked:
 class Checker:
     def __init__(self, bundle: Bundle, record: Record) -> None:
         self._bundle, self._record, self._sources = bundle, record, sources_by_id(record)
-        self._grader = unless_malformed(lambda: Grader(record), None)
+        # An audit says whether figures are on their pages, not how far the pages can be trusted.
+        self._grader = None if record["profile"] == "audit" else unless_malformed(lambda: Grader(record), None)
         self._snapshots: dict[str, Snapshot] = {}
         self._noted: dict[str, list[tuple[Span, set[str]]]] = {}
 

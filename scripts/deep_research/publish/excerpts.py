@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from deep_research.publish.words import Words
 from deep_research.text.figure_check import Page
-from deep_research.text.plain import plain_text
+from deep_research.text.plain import letters_and_digits, plain_text
 from deep_research.text.terms import terms
 
 Span = tuple[int, int]
@@ -59,6 +59,10 @@ class Snapshot:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @cached_property
+    def letters(self) -> str:
+        return letters_and_digits(self.text)
 
     def span_of_lines(self, first: int, last: int) -> Span:
         start = sum(map(len, self.lines[: first - 1])) + first - 1

@@ -92,6 +92,8 @@ def upload(bundle: Bundle, settings: Settings, *, again: bool = False) -> Upload
             _wait(api, attempt, options["poll_seconds"])
         notes = [f"Feishu dropped {what}. The local report is whole." for what in attempt.steps.get("dropped", [])]
         notes += _give_access(api, attempt, options)
+    if any(reference.withheld for reference in edition.references):
+        notes.append("Private sources are neither named nor quoted in it.")
     if edition.label == "invalid":
         notes.append("The bundle fails its checks, and the document says so.")
     if is_new and (earlier := attempt.earlier_urls()):

@@ -3,6 +3,8 @@
 import html
 from xml.etree.ElementTree import Element
 
+from deep_research.publish.loading import printable
+
 _MAX_TEX = 4000
 _TAGS = {"mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle", "mpadded", "mphantom"}
 _TAGS |= {"msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"}
@@ -57,7 +59,7 @@ def _depth(root: Element) -> int:
 
 def _text(node: Element) -> str:
     # The library leaves character references in the text.
-    return html.escape(html.unescape(node.text or ""))
+    return html.escape(printable(html.unescape(node.text or "")))
 
 
 def _mathml(node: Element) -> str:

@@ -72,7 +72,7 @@ def _helpers(edition: Edition) -> dict[str, Any]:
 
 
 def _body(edition: Edition, writer: BodyWriter, templates: Environment) -> str:
-    """The overview follows the summary, so the answer still comes first. The other pictures close the text."""
+    """The overview follows the summary, so the answer still comes first. The graph follows the answers."""
     anchors = {heading.text: heading.anchor for heading in reversed(writer.headings)}
 
     def drawn(name: str, compute: Callable[[Edition], object]) -> str:
@@ -80,8 +80,8 @@ def _body(edition: Edition, writer: BodyWriter, templates: Environment) -> str:
         return str(getattr(templates.get_template("pictures.html").module, name)(shown)) if shown else ""
 
     overview = drawn("coverage", partial(pictures.coverage, anchors=anchors)) + drawn("grid", pictures.evidence_grid)
-    overview += drawn("topics", pictures.topics)
-    closing = drawn("timeline", pictures.timeline) + drawn("graph", pictures.knowledge_graph)
+    overview += drawn("topics", pictures.topics) + drawn("timeline", pictures.timeline)
+    closing = drawn("graph", pictures.knowledge_graph)
     sections = writer.sections
     summary = plain_text(edition.record["report_sections"].get("executive_summary", "").lstrip("# "))
     last = sections[-2] if edition.references and len(sections) > 1 else sections[-1]
@@ -98,7 +98,9 @@ def _contents(headings: list[Heading]) -> list[Heading]:
 
 def _facts(edition: Edition) -> list[tuple[str, str]]:
     names, out_of = edition.words["facts"], edition.words["out_of"].format
-    facts = [(str(len(edition.references)), names["sources"])] if edition.references else []
+    facts = (
+        [(str(len(edition.references)), names["sources"][len(edition.references) > 1])] if edition.references else []
+    )
     if independent := sum(reference.relation == "independent" for reference in edition.references):
         facts.append((str(independent), names["independent"]))
     if states := [figure.state for figure in edition.figures if figure.state not in ("assumed", "calculated")]:
@@ -107,7 +109,7 @@ def _facts(edition: Edition) -> list[tuple[str, str]]:
     if len(questions := edition.record["questions"]) > 1 and edition.record["profile"] not in ("scan", "audit"):
         answered = sum(question.get("status") == "answered" for question in questions)
         facts.append((out_of(part=answered, whole=len(questions)), names["questions"]))
-    return facts
+    return facts if len(facts) > 1 else []
 
 
 def _source_legend(edition: Edition) -> list[tuple[str, str]]:

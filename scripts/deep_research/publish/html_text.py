@@ -41,7 +41,7 @@ class BodyWriter:
         self._edition = edition
         self.headings: list[Heading] = []
         self.sections = [Section()]
-        tokens = parse(edition.body)
+        tokens = parse(edition)
         for index, token in enumerate(tokens):
             following = tokens[min(index + 1, len(tokens) - 1)]
             if token.type == "heading_open" and token.tag == "h2" and token.level == 0:

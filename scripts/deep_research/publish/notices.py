@@ -1,6 +1,6 @@
 """What an export says on its face, before the report: the delivery label, and what the reader must know first."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,10 +54,13 @@ def open_questions(manuscript: Manuscript, receipt: Mapping[str, Any], words: Wo
     return [Notice("partial", words["still_open"], items=still_open)] if still_open and not are_listed else []
 
 
-def refresh_notice(result: Mapping[str, Any], words: Words) -> Notice:
-    changed = list(dict.fromkeys(one_line(change["sentence"]) for change in result["changes"]))
+def refresh_notice(result: Mapping[str, Any], words: Words, withheld: Collection[str]) -> Notice:
+    def shown(entry: Mapping[str, Any], key: str) -> str:
+        return str(words["private_source"]) if entry["source_id"] in withheld else one_line(entry[key])
+
+    changed = list(dict.fromkeys(shown(change, "sentence") for change in result["changes"]))
     changed += [
-        f"{one_line(flag['title'])}: {words['refresh']['flag'][flag['kind']]}"
+        f"{shown(flag, 'title')}: {words['refresh']['flag'][flag['kind']]}"
         for flag in result["flags"]
         if flag["kind"] in ("withdrawn", "retracted")
     ]

@@ -15,7 +15,6 @@ from deep_research.research.grid import Cell, grid
 from deep_research.text.plain import plain_text
 
 _TONES = {"confirmed": "confirmed", "primary": "calculated", "single_source": "caution", "unknown": "plain"}
-_PAPERS_PER_PERIOD = 5
 _MAX_PERIODS = 12
 _BAR_HEIGHT = 44
 
@@ -37,8 +36,8 @@ class Table:
 @dataclass
 class Period:
     name: str
-    shown: list[Reference]
-    more: int
+    papers: list[Reference]
+    milestones: list[Reference]
 
 
 def coverage(edition: Edition, anchors: Mapping[str, str]) -> list[CoverageRow]:
@@ -83,8 +82,8 @@ def timeline(edition: Edition) -> list[Period]:
     width = 4 if len({one.published[:4] for one in dated}) > 2 else 7
     periods = []
     for name, group in groupby(dated, key=lambda one: one.published[:width]):
-        papers = sorted(group, key=lambda one: one.source.get("paper_role") != "milestone")
-        periods.append(Period(name, papers[:_PAPERS_PER_PERIOD], max(len(papers) - _PAPERS_PER_PERIOD, 0)))
+        papers = list(group)
+        periods.append(Period(name, papers, [one for one in papers if one.source.get("paper_role") == "milestone"]))
     return periods if len(periods) > 1 else []
 
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from deep_research.publish.edition import Edition
+from deep_research.publish.loading import printable
 from deep_research.publish.marks import MARK, without_marks
 from deep_research.publish.privacy import safe_link
 from deep_research.text.plain import URL
@@ -17,15 +19,21 @@ from deep_research.text.plain import URL
 # CommonMark refuses **结论：**正文, since punctuation meets a letter. A mark on the inside makes it pass.
 _STRONG = re.compile(r"(?<![\\*])\*\*(?![\s*])([^\n]*?[^\s\\*])\*\*(?!\*)")
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+_NUMBER = re.compile(r"[0-9][0-9,.%/-]*")
 _SCRIPT = re.compile(r"<(/?)(su[bp])>")
 
 
-def parse(marked: str) -> list[Token]:
+def parse(edition: Edition) -> list[Token]:
     reader = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("html_block")
-    tokens = reader.parse(_STRONG.sub("**\ufdd7\\1\ufdd7**", marked))
+    tokens = reader.parse(_STRONG.sub("**\ufdd7\\1\ufdd7**", edition.body))
+    # Generated text sets counts, dates and audited claims as code only to keep them out of the figure check.
+    has_no_code = edition.record["profile"] == "audit"
     for token in tokens:
         if token.type == "inline":
             token.children = list(_joined_lines(list(_inline(token.children or []))))
+            for child in token.children:
+                if child.type == "code_inline" and (has_no_code or _NUMBER.fullmatch(child.content)):
+                    child.type, child.tag = "text", ""
         elif token.type in ("fence", "code_block"):
             token.content = without_marks(token.content)
         elif token.tag == "h1":  # the title is the only one
@@ -39,7 +47,7 @@ def text_of(inline: Token) -> str:
 
 
 def _text(content: str) -> Token:
-    return Token("text", "", 0, content=without_marks(content))
+    return Token("text", "", 0, content=printable(without_marks(content)))
 
 
 def _link(url: str, label: str) -> list[Token]:

@@ -76,7 +76,7 @@ def _evidence(edition: Edition) -> Rows:
 
 def _tables(edition: Edition) -> Iterator[Rows]:
     rows: Rows | None = None
-    for token in parse(edition.body):
+    for token in parse(edition):
         if token.type == "table_open":
             rows = []
         elif rows is None:

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     print(f"Wrote {done.path} ({done.label}; cited sources: {done.sources}).")
     if done.withheld:
-        print(f"Private sources left unnamed: {done.withheld}. What the report itself says or quotes of them remains.")
+        print(f"Private sources left unnamed: {done.withheld}. What the report says of them in its own words remains.")
     if done.label == "invalid":
         print(f"The bundle fails its checks, and the file says so. Next: deep check {shell_word(args.bundle)}")
     return 0
