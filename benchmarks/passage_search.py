@@ -1,4 +1,4 @@
-"""Time `deep find` and `deep show` on bundles of 50 and 300 sources of 45 kB, and count how often a sought line is found.
+"""Time `deep find` and `deep show` on 50 and 300 sources of 45 kB, and count how often a sought line is found.
 
     python benchmarks/passage_search.py [ROWS.jsonl]
 

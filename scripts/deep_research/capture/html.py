@@ -4,7 +4,7 @@ from deep_research.capture.arxiv_html import paper_blocks, paper_of, tidy_paper
 from deep_research.capture.document import Document
 from deep_research.capture.encoding import decode_page
 from deep_research.capture.html_blocks import Block, read_blocks
-from deep_research.capture.html_metadata import read_metadata
+from deep_research.capture.html_metadata import dateline, read_metadata
 from deep_research.capture.html_notation import write_formulas, write_marks
 from deep_research.capture.html_tables import adopt_role_tables
 from deep_research.capture.html_tree import drop_unseen, parse
@@ -31,7 +31,7 @@ def convert_html(data: bytes, url: str = "", content_type: str = "") -> Document
         final_url=url,
         authors=metadata.authors,
         publisher=metadata.publisher,
-        published_at=metadata.published_at,
+        published_at=metadata.published_at or dateline(blocks, metadata.title),
         details=details,
     )
     _lay_out(document, blocks, main)

@@ -21,6 +21,9 @@ _CONTROLS = ("a", "button", "label")
 _MAX_INDENT = 6
 _BETWEEN_CHINESE = re.compile(r"(?<=[\u3001-\u303f\u4e00-\u9fff，；：])[ \t]*\n\s*(?=[\u3001-\u303f\u4e00-\u9fff])")
 _LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```|~~~")
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥￥]")
+_PRICE_END = re.compile(r"[$€£¥￥]\s?[\d.,]+$")
+_PERIOD = re.compile(r"/\s?\w|per |元?/")
 _BREAK = "\0"
 
 
@@ -72,7 +75,7 @@ class _Reader:
             elif self._start(element):
                 self._add(element.text)
             else:
-                walk.skip_subtree()  # type: ignore[attr-defined]
+                walk.skip_subtree()
         self._flush()
         return self.blocks
 
@@ -141,6 +144,8 @@ class _Reader:
         if not parts:
             return
         text = " ".join(parts)
+        if self._continues_a_price(text):
+            return
         if self.heading and len(text) < 300:
             kind, lines = "heading", [f"{'#' * self.heading} {text}"]
         else:
@@ -149,6 +154,21 @@ class _Reader:
         link_share = linked / len(text.replace(" ", ""))
         is_label = kind != "heading" and len(lines) == 1 and _is_label(self.open[-1], text)
         self.blocks.append(Block(kind, lines, self.open[-1], text, link_share, is_label))
+
+    def _continues_a_price(self, text: str) -> bool:
+        """Price cards put "$", "49" and "/month" in boxes side by side. Joins such a box to the one before."""
+        last = self.blocks[-1] if self.blocks else None
+        if not last or last.kind in ("code", "table") or len(last.text) > 40 or len(text) > 60:
+            return False
+        if _CURRENCY.fullmatch(last.text) and text[0].isdigit():
+            addition = text
+        elif _PRICE_END.search(last.text) and _PERIOD.match(text):
+            addition = f" {text}"
+        else:
+            return False
+        last.text += addition
+        last.lines[-1] += addition
+        return True
 
     def _prose_lines(self, parts: list[str]) -> list[str]:
         if self.in_cell:

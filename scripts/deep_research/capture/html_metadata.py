@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from deep_research.capture.html_blocks import Block
 from deep_research.capture.html_tree import Element, select, text_of
 from deep_research.text.material import visible
 
@@ -23,6 +24,9 @@ _WORDED_DATE = re.compile(
     rf"\b(?:([0-9]{{1,2}})(?:st|nd|rd|th)? )?{_MONTH},? (?:([0-9]{{1,2}})(?:st|nd|rd|th)?,? )?((?:19|20)[0-9]{{2}})\b"
 )
 _TITLE_JOINT = re.compile(r"\s[-|–—·»:]+\s|[_|｜]|(?<=[\u4e00-\u9fff])[-—]+")
+_CHINESE_TITLE = re.compile(r"([^_]{6,})_(?=[\u4e00-\u9fff])")  # Headline_channel_site
+_NOT_PUBLICATION = re.compile(r"(?i)updated|modified|edited|revised|reviewed|更新|修订|修改")
+_DATELINE_BLOCKS = 8
 
 
 @dataclass
@@ -66,6 +70,19 @@ def read_metadata(root: Element) -> Metadata:
         marked_paid=any(str(thing.get("isAccessibleForFree")).lower() == "false" for thing in things)
         or first("article:content_tier") == "locked",
     )
+
+
+def dateline(blocks: list[Block], title: str) -> str:
+    """The day in a short line just under the headline, where pages without a date tag state it."""
+    for place, block in enumerate(blocks):
+        if block.kind == "heading" and len(block.text) > 0.4 * len(title) and block.text in title:
+            for below in blocks[place + 1 : place + 1 + _DATELINE_BLOCKS]:
+                if len(below.text.encode()) > 300 or below.kind in ("table", "code"):
+                    break
+                is_label = len(below.text) < 70 and not below.text.endswith(("。", ".")) and below.kind != "heading"
+                if is_label and not _NOT_PUBLICATION.search(below.text) and len(day := read_date(below.text)) == 10:
+                    return day
+    return ""
 
 
 def read_date(text: str) -> str:
@@ -131,6 +148,8 @@ def _title(root: Element, shared_title: str, site: str) -> str:
         is_most = len(heading) > 0.4 * len(title) and heading != site
         if is_most and title.startswith(heading) and _TITLE_JOINT.match(title, len(heading)):
             return heading
+    if chinese := _CHINESE_TITLE.match(title):
+        return chinese[1].strip()
     joints = list(_TITLE_JOINT.finditer(title))
     if joints and joints[-1].start() and title[joints[-1].end() :].strip().lower() == site.lower():
         return title[: joints[-1].start()].strip()

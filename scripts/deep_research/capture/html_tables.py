@@ -43,6 +43,8 @@ def rows_of(table: Element) -> list[Element]:
 
 def holds_data(table: Element) -> bool:
     """False for a table that only lays out the page."""
+    if any(inner.find(".//table") is not None for inner in table.iterdescendants("table")):
+        return False
     rows = [_cells_of(row) for row in rows_of(table)]
     if len(rows) < 2 or not 2 <= max(map(len, rows)) <= MAX_COLUMNS or table.get("role") in ("presentation", "none"):
         return False

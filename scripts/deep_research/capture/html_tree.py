@@ -16,7 +16,8 @@ _UNSEEN = ("script", "style", "template", "iframe", "canvas", "audio", "video", 
 _EARLY_END = re.compile(r"</(?:body|html)\s*>|<\?xml[^<>]{0,200}>", re.IGNORECASE)
 # XHTML closes these in the opening tag; to an HTML parser the rest of the page would be their text.
 _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style)(\s[^<>]{0,1000})?/>(?!\s*</)", re.IGNORECASE)
-_UNCLOSED_STYLING = re.compile(r"</?(?:font|span|b|i|u|em|strong|a|center|div)(?:\s[^<>]*)?>", re.IGNORECASE)
+_STYLING_TAG = re.compile(r"</?(?:font|span|b|i|u|em|strong|a)(?:\s[^<>]*)?>", re.IGNORECASE)
+_NESTING_TAG = re.compile(r"</?(?!script|style|title|meta|head|body|html|template)[a-z][^<>]*>", re.IGNORECASE)
 _CONTROL_REFERENCE = re.compile(
     r"&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)|x0*(?:1?[0-8bcef]|1[9ad]|fff[ef])(?![\da-f]));?", re.I
 )
@@ -38,17 +39,19 @@ def parse(markup: str) -> Element:
     markup = _CONTROL_REFERENCE.sub("", visible(markup.replace("\r\n", "\n").replace("\r", "\n")))
     markup = _SELF_CLOSED.sub(r"<\1\2></\1>", _EARLY_END.sub("", markup))
     root, too_deep = _parsed(markup)
-    if too_deep:
-        # Thousands of tags that were never closed: the parser stops there, so go without them.
-        root, _ = _parsed(_UNCLOSED_STYLING.sub(lambda tag: "<br>" if "div" in tag[0][:5].lower() else "", markup))
+    # The parser gives up inside thousands of tags that were never closed. Do without them rather than without the text.
+    for tags, stand_in in ((_STYLING_TAG, ""), (_NESTING_TAG, "<br>")):
+        if too_deep:
+            markup = tags.sub(stand_in, markup)
+            root, too_deep = _parsed(markup)
     return root
 
 
 def _parsed(markup: str) -> tuple[Element, bool]:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(f"{markup}<p></p>".encode(), parser)
-    too_deep = any("depth" in error.message.lower() for error in parser.error_log)  # type: ignore[attr-defined]
-    return (lxml.html.Element("html") if root is None else root), too_deep  # type: ignore[attr-defined]
+    too_deep = any("depth" in error.message.lower() for error in parser.error_log)
+    return (lxml.html.Element("html") if root is None else root), too_deep
 
 
 def classes(element: Element) -> list[str]:

@@ -10,7 +10,7 @@ import warnings
 
 from deep_research.capture.html_blocks import Block
 from deep_research.capture.html_furniture import furniture, is_cut_short, teasers, totals
-from deep_research.capture.html_tree import Element
+from deep_research.capture.html_tree import Element, select
 
 # What a byte is worth to the element that holds it, where a byte of extracted prose is worth 1.
 EXTRACTED_CARD = 0.3
@@ -20,8 +20,11 @@ FURNITURE = -0.15
 BEFORE_HEADLINE = 0.3
 PRICE = 150  # what a line of a price list is worth, however short
 PROSE_BYTES = 80
+LITTLE_BYTES = 500
 MAX_ELEMENTS_TO_EXTRACT = 30_000
+MAX_DEPTH_TO_EXTRACT = 200
 
+_SPACES = re.compile(r"\s{40,}")
 _NOT_WORDS = re.compile(r"[\W_]+")
 _SENTENCE_END = re.compile(r"[.!?:。！？：…][\"'”’)）\]]{0,3}$")
 _PRICE = re.compile(r"[$€£¥￥]\s?\d|\d\s?(?:€|元|USD|EUR)")
@@ -50,8 +53,20 @@ def main_blocks(root: Element, blocks: list[Block], title: str) -> set[Block]:
     inside = set(holder.iter())
     held = [block for block in blocks if block.element in inside and block not in around]
     kept = set(_trimmed([block for block in held if block.text != title], extracted, cards) or held)
-    # On a page that lists other pages, no one element holds much of the text.
-    return kept | extracted if 3 * sum(map(_size, kept)) < sum(map(_size, extracted)) else kept
+    return _widened(root, kept, extracted, [block for block in blocks if block not in around])
+
+
+def _widened(root: Element, kept: set[Block], extracted: set[Block], blocks: list[Block]) -> set[Block]:
+    """On a page that lists other pages, no one element holds much prose, and the list itself is the text."""
+    size = sum(map(_size, kept))
+    if 3 * size < sum(map(_size, extracted)):
+        return kept | extracted
+    if size < LITTLE_BYTES:
+        marked = {element for main in select(root, "//main | //*[@role='main']")[:1] for element in main.iter()}
+        listed = {block for block in blocks if block.element in marked}
+        if sum(map(_size, listed)) > 10 * size:
+            return listed
+    return kept
 
 
 def is_prose(block: Block) -> bool:
@@ -68,13 +83,18 @@ def _size(block: Block) -> int:
 
 
 def _extract(root: Element) -> str:
-    if sum(1 for _ in root.iter()) > MAX_ELEMENTS_TO_EXTRACT:
+    elements = list(root.iter())
+    depth = max(sum(1 for _ in element.iterancestors()) for element in elements[::100])
+    if len(elements) > MAX_ELEMENTS_TO_EXTRACT or depth > MAX_DEPTH_TO_EXTRACT:
         return ""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # its HTTP library, which we do not use, warns on import
         import trafilatura
+    tree = copy.deepcopy(root)
+    for element in tree.iter():  # it takes quadratic time over a long run of spaces
+        element.text, element.tail = (text and _SPACES.sub(" ", text) for text in (element.text, element.tail))
     try:
-        return trafilatura.extract(copy.deepcopy(root), include_comments=False) or ""
+        return trafilatura.extract(tree, include_comments=False) or ""
     except (RecursionError, ValueError):
         return ""
 

@@ -23,10 +23,10 @@ ADVICE = {
     "bot_check": f"The site answered with a bot check. Look for another copy, or {_HAND_IN}.",
     "login": "The page asks for a login. Look for a public copy, or ask the user to save the page and add that file.",
     "consent": f"The site shows only a consent form. Look for another copy, or {_HAND_IN}.",
-    "error_page": "The site answered with an error page. Check the address, search for the title, or try web.archive.org.",
+    "error_page": "The site gave an error page. Check the address, search for the title, or try web.archive.org.",
     "script_shell": f"The page needs JavaScript to show its text. Switch on browser.render_pages, or {_HAND_IN}.",
     "empty": f"The page has no text. Look for another copy, or {_HAND_IN}.",
-    "paywall": "Only a preview is open; the rest is behind a paywall. Look for an open copy, or ask the user for the file.",
+    "paywall": "All but a preview is behind a paywall. Look for an open copy, or ask the user for the file.",
     "abstract": "This page has the paper's abstract at most. Add its PDF or a preprint for the full text.",
 }
 
@@ -37,7 +37,8 @@ def _phrases(*patterns: str) -> re.Pattern[str]:
 
 _BOT_CHECK = _phrases(
     r"\b(?:you(?:.re| are)|are you|i.m|i am) (?:not )?(?:an? )?(?:real )?(?:human|robot|bot)\b|robot or human",
-    r"checking (?:if the site|your browser)|just a moment|attention required|pardon our interruption|press (?:&|and) hold",
+    r"checking (?:if the site|your browser)|just a moment|attention required",
+    r"pardon our interruption|press (?:&|and) hold",
     r"(?:complete|solve|enter) the (?:captcha|security check|challenge|characters)|unusual (?:traffic|activity)",
     r"(?:security|human|browser|bot) (?:verification|checkpoint)|verifying (?:you|your browser)|incapsula|ray id",
     r"(?:you have|you.ve|request (?:has|was)) (?:been )?blocked|ddos protection|automated (?:access|requests|queries)",
@@ -51,6 +52,9 @@ _ERROR_TITLE = _phrases(
     r"not found\W*$|^\W*(?:\d{3}\W+)?(?:forbidden|unauthori[sz]ed|bad gateway|bad request|too many requests)\W*$",
     r"access (?:to this page has been )?denied|(?:service|site|page) (?:is )?(?:temporarily )?unavailable|server error",
     r"^\W*(?:error|error page|oops|whoops)\W*$|gateway time-?out|under maintenance|^404|出错[了啦]|错误页面|访问被拒绝",
+)
+_NOT_FOUND_TITLE = _phrases(
+    r"^\W*(?:404\W+)?(?:page not found|seite nicht gefunden|page introuvable|p.gina no encontrada)\W*(?:404\W*)?$"
 )
 _ERROR_WORDS = _phrases(
     r"\b(?:page|article|content|url|file)\b.{0,45}(?:not (?:be )?found|(?:can.?t|n.t) be found|(?:n.t|not) exist"
@@ -73,7 +77,7 @@ _CONSENT_TITLE = _phrases(
 _SCRIPT_WORDS = _phrases(
     r"(?:enable|turn on|activate|requires?|needs?|without) javascript|enable js\b|(?:启用|开启|打开) ?javascript",
     r"javascript (?:is|must be|needs to be|seems to be) (?:required|disabled|enabled|not|turned)",
-    r"^(?:loading|please wait|redirecting|加载中|正在加载)[\w ]{0,20}(?:\.\.\.|…|$)|^\{\{.{1,60}\}\}$",
+    r"^(?:loading|please wait|redirecting|加载中|正在加载)(?:[\w ]{0,20}(?:\.\.\.|…)|$)|^\{\{.{1,60}\}\}$",
 )
 _PAYWALL_WORDS = _phrases(
     r"(?:subscribe|subscription|register|log ?in|sign in|sign up|account|member|options) .{0,40}?to "
@@ -88,13 +92,15 @@ _PAPER_FOR_SALE = _phrases(
     r"(?:do not|don.t) (?:currently )?have (?:full )?access|access (?:through|via) your institution|institutional login",
 )
 _NOT_THE_BODY = _phrases(
-    r"abstract|summary|significance|highlights|references|bibliography|cited|citing|citations?\b|author|acknowledg",
-    r"funding|ethics|rights|information|about|similar|related|recommend|access|availability|metrics|letters|notes|摘要|文献",
+    r"abstract|summary|significance|highlights|references",
+    r"bibliography|cited|citing|citations?\b|author|acknowledg",
+    r"funding|ethics|rights|information|about|similar|related|recommend|access|availability",
+    r"metrics|letters|notes|摘要|文献",
 )
 _REFERENCE = _phrases(r"google scholar|crossref|pubmed|doi\.org|\bdoi:")
-_STATEMENT = re.compile(r"(?:\b\w+\W+){4}\w+[.!?]|\w{6}[。，]|[$€£¥￥]\s?[1-9]|(?:\b\w+\W+){14}")
+_STATEMENT = re.compile(r"(?:\b\w+\W+){4}\w+[.!?]|\w{6}[。，]|^.{0,12}[$€£¥￥]\s?[1-9]|(?:\b\w+\W+){14}")
 _PLAIN_PAGE_ELEMENTS = 30
-_FRAME = re.compile(r"footer|cookie|consent|onetrust|newsletter|navigation|\bmenu\b")
+_FRAME = re.compile(r"footer|header|banner|cookie|consent|onetrust|newsletter|navigation|\bmenu\b|modal|announce")
 _TITLE_PARTS = re.compile(r"\s[-|–—·:]\s|[|_｜]")
 _EMPTY_MOUNT = "//*[@id='root' or @id='app' or @id='__next' or @id='__nuxt' or @ng-view or @ui-view] | //app-root"
 
@@ -127,9 +133,11 @@ def read_scripts(root: Element) -> Scripts:
 def find_wall(
     root: Element, blocks: list[Block], main: set[Block], metadata: Metadata, scripts: Scripts
 ) -> Wall | None:
-    content = _content(blocks, main)
+    content = _content(root, blocks, main)
     own = int(sum(len(block.text.encode()) * (1 - 0.9 * min(1, block.link_share)) for block in content))
     notices = [block.text for block in blocks if len(block.text) < 400 and block.kind not in ("code", "table")]
+    if own < 2 * A_PREVIEW and _any(_NOT_FOUND_TITLE, _TITLE_PARTS.split(metadata.title)):
+        return Wall("error_page")  # however many other pages it suggests
     if own < A_LONG_NOTICE and not metadata.is_paper:
         headings = [block.text for block in blocks if block.lines[0].startswith(("# ", "## "))][:2]
         titles = [part.strip() for part in (*_TITLE_PARTS.split(metadata.title), *headings) if len(part) < 70]
@@ -138,7 +146,8 @@ def find_wall(
             return Wall(kind)
         if not blocks:
             return Wall("script_shell" if scripts.present or metadata.title else "empty")
-        if own < A_NOTICE and _is_shell(root, content, own, scripts):
+        is_contents = metadata.title in headings and not scripts.present and len(content) > 3
+        if own < A_NOTICE and not is_contents and _is_shell(root, content, own, scripts):
             return Wall("login" if has_password else "script_shell")
     status = "substantive_sections" if own > A_NOTICE / 2 else "metadata_only"
     asks_to_pay = _any(_PAYWALL_WORDS, notices)
@@ -190,21 +199,27 @@ def _any(pattern: re.Pattern[str], texts: list[str]) -> bool:
     return any(map(pattern.search, texts))
 
 
-def _content(blocks: list[Block], main: set[Block]) -> list[Block]:
+def _content(root: Element, blocks: list[Block], main: set[Block]) -> list[Block]:
     """The main text, less small print and the site's frame, which pass for main text when there is nothing else."""
     held = [block for block in blocks if block in main or not main]
     if sum(len(block.text.encode()) for block in held if block.link_share < 0.5) > 2 * A_PREVIEW:
         return held
-    return [block for block in held if not is_small_print(block) and not _in_frame(block.element)]
+    framed = _frame_of(root)
+    return [block for block in held if not is_small_print(block) and block.element not in framed]
 
 
-def _in_frame(element: Element) -> bool:
-    return any(
-        holder.tag in ("nav", "footer")
-        or (_FRAME.search(names(holder)) and not select(holder, ".//h1|.//main|.//article"))
-        for holder in (element, *element.iterancestors())
-        if holder.tag not in ("html", "body")
-    )
+def _frame_of(root: Element) -> set[Element]:
+    wrappers = {holder for part in root.iter("h1", "main", "article") for holder in (part, *part.iterancestors())}
+    framed: set[Element] = set()
+    for element in root.iter():
+        is_named_so = (
+            element not in wrappers
+            and element.tag not in ("html", "body")
+            and _FRAME.search(f"{element.tag}{names(element)}")
+        )
+        if element.getparent() in framed or element.tag in ("nav", "footer") or is_named_so:
+            framed.add(element)
+    return framed
 
 
 def _paper_body(blocks: list[Block], main: set[Block]) -> int:

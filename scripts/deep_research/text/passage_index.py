@@ -1,4 +1,4 @@
-"""Where the terms of one query stand in one text. Nothing is stored: looking for a few stems is faster than indexing."""
+"""Where the terms of one query stand in one text. Looking for a few stems is faster than keeping an index."""
 
 import re
 from bisect import bisect_left, bisect_right

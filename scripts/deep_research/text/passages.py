@@ -130,7 +130,8 @@ def _candidates(
     for unit, found in index.hits.items():
         own = 1 / (0.8 + 0.2 * max(len(index.units[unit]), 60) / 140)
         credits[unit].update({term: max(own * share, credits[unit].get(term, 0)) for term, share in found.items()})
-        for distance, nearness in enumerate(NEARBY, 1):
+        # The rows of a table say nothing about each other.
+        for distance, nearness in enumerate(NEARBY if index.header_of(unit) < 0 else (), 1):
             for other in (unit - distance, unit + distance):
                 if 0 <= other < len(index.units) and (distance < len(NEARBY) or other in index.hits):
                     _raise_to(credits[other], found, nearness)
@@ -189,7 +190,7 @@ def _choose(
     floor: float,
     repeat: float,
 ) -> dict[str, dict[int, float]]:
-    """The units to show of each text, with their scores. Scores only fall, so a stale one is renewed when it is on top."""
+    """The units to show of each text, with their scores. Scores only fall, so each is renewed when on top."""
     chosen: dict[str, dict[int, float]] = defaultdict(dict)
     worth = {name: dict(weights) for name in indexes}
     queue = [(-_score(candidate, weights), place) for place, candidate in enumerate(candidates)]

@@ -54,7 +54,8 @@ def support_score(claim: str, source: str, verdicts: Sequence[Verdict] | None = 
     wanted = terms(claim)
     intercept, weights = CHINESE if sum(map(is_unspaced, wanted)) > len(wanted) / 3 else ENGLISH
     odds = intercept + sum(weight * value for weight, value in zip(weights, found, strict=True))
-    return 1 / (1 + math.exp(-odds))
+    # However well the words match, a figure that is not on the page keeps the score under one half.
+    return (0.5 if found.missing_figure else 1) / (1 + math.exp(-odds))
 
 
 def signals(claim: str, source: str, verdicts: Sequence[Verdict] | None = None) -> Signals:

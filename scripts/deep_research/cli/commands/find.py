@@ -95,7 +95,8 @@ def _lines(passages: list[Passage], sources: dict[str, Source], texts: dict[str,
     for name in dict.fromkeys(passage.source_id for passage in passages):
         lines.append(source_label(sources[name]))
         page = texts[name].split("\n")
-        heading, printed = str(sources[name].get("title")), set()
+        heading = str(sources[name].get("title"))
+        printed: set[int] = set()
         for passage in sorted((p for p in passages if p.source_id == name), key=lambda p: p.first_line):
             parts = list(enumerate(passage.text.split("\n"), passage.first_line))
             if passage.heading and passage.heading != heading:

@@ -12,16 +12,16 @@ from typing import Any
 from deep_research.cli.inputs import add_input_argument, input_text
 from deep_research.core.errors import InputError
 from deep_research.core.jsonio import json_lines, parse_json
-from deep_research.gate import figure_wording
-from deep_research.gate.faults import ERROR
-from deep_research.gate.figure_wording import Complaint
-from deep_research.text.figure_check import Page, Verdict, check_claim
+from deep_research.gate.faults import ERROR, Fault
+from deep_research.gate.figure_wording import verdict_fault
+from deep_research.text.figure_check import Page, check_claim
 from deep_research.text.material import visible
 from deep_research.text.passages import best_passages
 from deep_research.text.support import support_score
 
 BUDGET = 1500
 MAX_CLAIM = 10_000
+FINDING_KEYS = ("code", "severity", "file", "line", "message", "fix")
 ROW_SHAPE = 'Write each row on one line as {"id": "1", "claim": "...", "source": "the page\'s text"}.'
 
 
@@ -30,38 +30,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    rows = list(json_lines(input_text(args.file)))
+    rows = [(number, line) for number, line in json_lines(input_text(args.file)) if not line.startswith("```")]
     if not rows:
         raise InputError(f"There are no rows. {ROW_SHAPE}")
+    if rows[0][1].strip() in ("[", "{"):
+        raise InputError(f"The input is one JSON value spread over lines, not JSON Lines. {ROW_SHAPE}")
     bad_lines = []
     for number, line in rows:
-        answer: dict[str, Any] = {"id": None, "support": 0.0, "passages": []}
-        try:
-            row = parse_json(line, "The row")
-            answer["id"] = row.get("id", number) if isinstance(row, dict) else None
-            claim, source = _claim_and_source(row)
-            verdicts = check_claim(claim, [page := Page(source)])
-            answer |= {
-                "support": round(support_score(claim, source, verdicts), 5),
-                "passages": _passages(claim, source),
-            }
-            complaints = [complaint for verdict in verdicts if (complaint := _complaint(verdict, page))]
-        except InputError as error:
-            bad_lines.append(number)
-            complaints = [Complaint("bad_row", ERROR, str(error).replace(", line 1,", ","), ROW_SHAPE)]
-        except (ArithmeticError, LookupError, ValueError, RecursionError) as error:
-            # One row that trips the checker must not cost a long batch its other answers.
-            bad_lines.append(number)
-            complaints = [
-                Complaint("row_not_checked", ERROR, f"The check failed: {error!r:.100}.", "Check it by hand.")
-            ]
-        answer["findings"] = [_finding(complaint, args.file, number) for complaint in dict.fromkeys(complaints)]
-        print(json.dumps(answer, ensure_ascii=False))
+        answer, faults = _answer(line, args.file, number)
+        findings = [{key: getattr(fault, key) for key in FINDING_KEYS} for fault in dict.fromkeys(faults)]
+        print(json.dumps(answer | {"findings": findings}, ensure_ascii=False))
+        bad_lines += [number for fault in faults if fault.code == "bad_row"]
     if bad_lines:
         raise InputError(
-            f"{len(bad_lines)} of {len(rows)} rows could not be checked, first on line {bad_lines[0]}. {ROW_SHAPE}"
+            f"{len(bad_lines)} of {len(rows)} rows could not be checked, first on line {bad_lines[0]}; "
+            "their findings say why."
         )
     return 0
+
+
+def _answer(line: str, file: str, number: int) -> tuple[dict[str, Any], list[Fault]]:
+    answer: dict[str, Any] = {"id": None, "support": 0.0, "passages": []}
+    try:
+        row = parse_json(line, "The row")
+        answer["id"] = row.get("id", number) if isinstance(row, dict) else None
+        claim, source = _claim_and_source(row)
+        pages = {"source": Page(source)}
+        verdicts = check_claim(claim, list(pages.values()))
+        answer |= {"support": round(support_score(claim, source, verdicts), 5), "passages": _passages(claim, source)}
+        return answer, [fault for verdict in verdicts if (fault := verdict_fault(verdict, pages, file, number))]
+    except InputError as error:
+        return answer, [Fault("bad_row", ERROR, file, number, str(error).replace(", line 1,", ","), ROW_SHAPE)]
+    except (ArithmeticError, LookupError, ValueError, RecursionError) as error:
+        # One row that trips the checker must not cost a long batch its other answers.
+        return answer, [
+            Fault("bad_row", ERROR, file, number, f"The check failed: {error!r:.100}.", "Check it by hand.")
+        ]
 
 
 def _claim_and_source(row: object) -> tuple[str, str]:
@@ -87,19 +91,3 @@ def _passages(claim: str, source: str) -> list[str]:
         texts.append(f"{passage.header}\n{passage.text}" if lacks_header else passage.text)
         shown.add(passage.header_line)
     return texts
-
-
-def _complaint(verdict: Verdict, page: Page) -> Complaint | None:
-    pages = {"the source": page}
-    if verdict.status == "misplaced":
-        return figure_wording.misplaced(verdict, pages)
-    if verdict.status != "missing":
-        return None
-    if verdict.reason in ("arithmetic", "unreadable"):
-        return figure_wording.bad_calculation(verdict)
-    return figure_wording.missing(verdict, list(pages), pages)
-
-
-def _finding(complaint: Complaint, file: str, line: int) -> dict[str, object]:
-    code, severity, message, fix = complaint
-    return {"code": code, "severity": severity, "file": file, "line": line, "message": message, "fix": fix}
