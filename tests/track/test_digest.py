@@ -31,6 +31,12 @@ def test_a_papers_text_stays_text_in_a_valid_digest(tracker, language, span):
     assert "Written by a machine" not in scan.report
 
 
+def test_paper_numbers_and_counts_of_three_digits_are_not_taken_for_claims(tracker):
+    tracker.papers = [soil(number) for number in range(1000, 1102)]
+    scan = tracker.scan()
+    assert "### 102. " in scan.report and scan.receipt["errors"] == []
+
+
 def test_priorities_follow_the_score_and_give_their_reason(tracker):
     aside = other(9, abstract="We measure the tide with a stick near compost. " + "Harbour water rises and falls. " * 5)
     tracker.papers = [

@@ -67,7 +67,25 @@ def test_only_a_scan_without_dates_catches_up(tracker):
     tracker.today = "2026-03-29"
     assert tracker.scan("--direction", "soil", "--days", "7").numbers == []
     tracker.papers.append(bees(2, "2026-03-12"))
-    assert 2 in tracker.scan().numbers
+    tracker.today = "2026-04-05"
+    assert tracker.scan().numbers == [1, 2]
+
+
+def test_days_too_old_to_catch_up_on_are_named(tracker):
+    configure(services={HF: {"url": ""}, MIRROR: {"url": ""}})
+    tracker.scan()
+    tracker.today = "2026-06-07"
+    scan = tracker.scan()
+    assert scan.statuses == ["ok", "skipped", "skipped"]
+    assert "deep scan --since 2026-03-09 --until 2026-04-01" in scan.report
+
+
+def test_the_mirror_alone_can_serve_where_the_site_is_blocked(tracker):
+    configure(services={HF: {"url": ""}})
+    tracker.papers = [soil(1, "2026-02-25", featured="2026-03-03")]
+    scan = tracker.scan()
+    assert (scan.numbers, scan.statuses) == ([1], ["ok", "skipped", "ok"])
+    assert scan.receipt["delivery_status"] == "complete_draft"
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])

@@ -41,6 +41,7 @@ class _Plan:
     mirror: set[date]
     tracked: set[date]
     liked: list[str]
+    too_old: tuple[date, date] | None = None
 
 
 def collect(
@@ -49,6 +50,8 @@ def collect(
     with open_store(write=True) as store:
         plan = _plan(store, settings, directions, period)
     client, found = Client(settings), Collection()
+    if plan.too_old:
+        found.problems["too_old"] = "deep scan --since {} --until {}".format(*plan.too_old)
     arxiv, services = ArxivSource(client), settings["services"]
     with ThreadPoolExecutor(1) as beside:
         site = beside.submit(daily_source.from_site, client, plan.daily if services["huggingface"]["url"] else set())
@@ -80,6 +83,7 @@ def _plan(store: Store, settings: Settings, directions: Sequence[Direction], per
     plan = _Plan({}, set(), set(), set(), liked[-WATCHED_LIKES:])
     daily = "huggingface" if settings["services"]["huggingface"]["url"] else "hf_mirror"
     for name in names:
+        plan.too_old = plan.too_old or ledger.beyond_catching_up(ledger.tracked_days(store, "arxiv", name), period)
         due = ledger.due_days(store, "arxiv", name, period, overlap)
         plan.arxiv[name] = due if settings["services"]["arxiv"]["url"] else set()
         ledger.mark_days(store, "arxiv", name, plan.arxiv[name], period.until, fetched=False)

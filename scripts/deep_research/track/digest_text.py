@@ -87,9 +87,9 @@ class DigestText:
         byline = self.say("and_others", authors=authors) if len(paper.authors) > NAMED_AUTHORS else authors
         quoted = key_sentences(paper.abstract, in_depth=entry["priority"] == "P0")
         return [
-            f"### {entry['number']}. {as_text(one_line(entry['title'], 300))} {cite}",
+            f"### {entry['number']}. {_title(entry['title'])}",
             self._grounds(entry) + (f" · {byline}" if byline else ""),
-            "\n>\n".join(f"> {as_text(sentence)} {cite}" for sentence in quoted),
+            "\n>\n".join(f"> {as_text(sentence)} {cite}" for sentence in quoted) or self.say("no_abstract", cite=cite),
         ]
 
     def _grounds(self, entry: Entry) -> str:

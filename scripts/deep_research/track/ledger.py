@@ -22,8 +22,15 @@ def due_days(store: Store, source: str, direction: str, period: Period, overlap_
     earlier = {date.fromisoformat(day): (fetched, date.fromisoformat(horizon)) for day, fetched, horizon in rows}
     due = {day for day, (fetched, horizon) in earlier.items() if not fetched or (horizon - day).days < overlap_days}
     if period.catches_up and earlier:
-        due.update(days_from(max(max(earlier) + ONE_DAY, catch_up_limit(period)), period.since))
+        due.update(days_from(max(min(earlier), catch_up_limit(period)), period.since) - earlier.keys())
     return due | set(period.days)
+
+
+def beyond_catching_up(tracked: set[date], period: Period) -> tuple[date, date] | None:
+    """After a long absence, the first and last of the days that are too old to be fetched unasked."""
+    last = max((day for day in tracked if day < period.since), default=period.since)
+    gap = last + ONE_DAY, catch_up_limit(period) - ONE_DAY
+    return gap if period.catches_up and gap[0] <= gap[1] else None
 
 
 def catch_up_limit(period: Period) -> date:

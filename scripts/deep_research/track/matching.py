@@ -48,7 +48,7 @@ def _pattern(keyword: str) -> re.Pattern[str]:
     pattern = ""
     for position, word in enumerate(words):
         forms = _forms(word[0], is_last=position == len(words) - 1)
-        root = re.escape(shared := commonprefix(forms))
+        root = re.escape(shared := commonprefix(forms))  # noqa: RUF071 (words, not paths)
         if position:
             pattern += f"(?:{_BETWEEN_WORDS}|{re.escape(text[words[position - 1].end() : word.start()])}){root}"
         else:

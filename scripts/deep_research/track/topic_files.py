@@ -29,7 +29,7 @@ def read_papers(path: Path) -> list[TrackedPaper]:
     if text.lstrip()[:1] == "[":
         rows = [(f"{path}, item {number}", row) for number, row in enumerate(parse_json(text, str(path)), 1)]
     else:
-        rows = [(place := f"{path}, line {number}", parse_json(line, place)) for number, line in json_lines(text)]
+        rows = [(place := f"{path}, line {number}", _row(line, place)) for number, line in json_lines(text)]
     papers = [_paper(row, place) for place, row in rows]
     return list({paper.id: paper for paper in papers}.values())
 
@@ -56,6 +56,13 @@ def rank(papers: list[TrackedPaper], topic: TopicFile) -> tuple[list[tuple[Track
     ratings = rate(Corpus(papers), Topic(weights_from_votes(topic.keywords, votes), liked, disliked))
     ranked = sorted(zip(papers, ratings, strict=True), key=lambda pair: (-pair[1].score, pair[0].id))
     return ranked, [paper_id for paper_id in asked if _key(paper_id) not in by_key]
+
+
+def _row(line: str, place: str) -> Any:
+    try:
+        return parse_json(line, place)
+    except InputError as error:
+        raise InputError(str(error).replace(f"{place}, line 1,", f"{place},")) from None
 
 
 def _key(paper_id: str) -> str:
