@@ -56,6 +56,11 @@ def test_odd_tables_lose_nothing():
     assert "| 1 | 2 | 3 |" in convert(b"a,b\n1,2,3\n", "a.csv").text
 
 
+def test_colour_codes_and_chat_fences_leave_no_trace():
+    assert convert(b"\x1b[1;32m49\x1b[0m passed", "run.log").text == "49 passed\n"
+    assert convert(f"```csv\n{written(ROWS)}```\n".encode(), "a.csv").text == TABLE
+
+
 def test_json_keeps_numbers_as_written_and_a_record_to_a_line():
     plans = ",".join(f'{{"name":"\\u4e13{number}","price":1.10}}' for number in range(12))
     text = convert(f'{{"plans":[{plans}]}}'.encode(), "a.json").text

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from deep_research.capture.document import Document
 from deep_research.cli.main import main
 from deep_research.core.settings import load_settings
 from deep_research.gate.validate import validate_bundle
@@ -13,6 +14,7 @@ from deep_research.research.findings import add_finding
 from deep_research.research.framing import create_bundle
 from deep_research.research.origins import origin_of
 from deep_research.research.search_results import skip_reason
+from deep_research.research.sources import store_documents
 from made_files import article, prose
 from support import ROOT, Reply, configure, deep
 
@@ -261,3 +263,14 @@ def test_an_abstract_that_was_noted_gains_the_paper_below_it(bundle, add, site):
     site.serve("/html/2501.00042", article("Lanterns", prose(1, 60)))
     assert 'S1 "Lanterns": full_text' in add("https://arxiv.org/pdf/2501.00042")
     assert bundle.snapshot(sources(bundle)[0]).startswith(abstract)
+
+
+def test_a_digest_keeps_the_abstract_that_it_quotes(bundle, add, site):
+    configure(services={"arxiv_site": {"url": site.url}})
+    listing = Document("We count lamps.\n", "Lanterns", "substantive_sections", url="https://arxiv.org/abs/2501.00042")
+    listing.details["format"] = "listing"
+    with bundle.edit() as record:
+        store_documents(bundle, record, [listing])
+    site.serve("/html/2501.00042", article("Lanterns", prose(1, 60)))
+    assert "full_text" in add("2501.00042")
+    assert bundle.snapshot(sources(bundle)[0]).startswith(listing.text)

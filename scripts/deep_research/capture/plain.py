@@ -12,6 +12,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 _FRONT_MATTER_TITLE = re.compile(r"---\n(?:.*\n){0,30}?title: *[\"']?(.+?)[\"']? *\n")
 _HEADING = re.compile(r"^# +(.+)$|^(\S.*)\n={3,} *$", re.MULTILINE)
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\],:]|[^\s{}\[\],:"]+')
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours in a script's output would leave digits behind
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)  # as saved from a chat
 _INLINE_JSON = 200
 
 
@@ -23,7 +25,9 @@ def convert_text(found: str, data: bytes, suffix: str, content_type: str) -> Doc
         raise Unreadable("A binary file of a kind that deep cannot read. Save it as PDF, DOCX, XLSX, CSV or text.")
     if len(text) > MAX_TEXT_CHARACTERS:
         raise Unreadable(f"Its text is over the limit of {MAX_TEXT_CHARACTERS:,} characters. Split it.")
-    title = ""
+    text, title = _TERMINAL_CODES.sub("", text), ""
+    if found in ("table", "json") and (fenced := _FENCED.fullmatch(text.strip())):
+        text = fenced[1]
     if found == "table":
         from deep_research.capture.tables import delimited_rows, sheet_text
 

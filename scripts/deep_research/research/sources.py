@@ -157,6 +157,8 @@ def _text_to_take(bundle: Bundle, record: Record, source: Source, document: Docu
 
 
 def _is_used(record: Record, source: Source) -> bool:
+    if source.get("details", {}).get("format") == "listing":
+        return True  # a digest quotes its abstracts without findings
     noted = any(finding["source_id"] == source["source_id"] for finding in record.get("findings", []))
     return noted or any(source["source_id"] in claim.get("source_ids", []) for claim in record["key_claims"])
 
@@ -244,6 +246,8 @@ def _save_snapshot(bundle: Bundle, record: Record, source: Source, document: Doc
         source["main_lines"] = document.main_lines
     if not records.is_opened(source) or document.captured_by == "measurement":
         return
+    if document.details.get("format") == "listing":
+        return  # each is a paper of its own, and a digest has up to thousands
     if sketch := fingerprint(document.main_text or document.text):
         source["fingerprint"] = sketch
     if original := copied_source(source, [other for other in record["sources"] if records.is_opened(other)]):

@@ -4,6 +4,8 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -92,6 +94,10 @@ def _capture_by_host(addresses: list[str], settings: Settings, progress: Progres
     workers = [threading.Thread(target=work, daemon=True) for _ in range(count)]
     for worker in workers:
         worker.start()
+    if not all(address.startswith("file:") for address in addresses):
+        with suppress(ImportError):  # loaded while the first answers are on their way; a worker reports it if needed
+            import_module("deep_research.capture.html")
+            import_module("trafilatura")
     for worker in workers:
         worker.join()
     if missing_libraries:
