@@ -30,6 +30,8 @@ def run(args: argparse.Namespace) -> int:
 def print_check(bundle: Bundle, *, with_next: bool = False) -> int:
     receipt = settle_and_validate(bundle)
     lines = fault_lines(receipt)
+    if not receipt["errors"]:
+        lines.append(f"Valid: {receipt['delivery_status']}." + (" Warnings need a look, not a fix." if lines else ""))
     if not receipt["errors"] and bundle.path(CLAIM_REVIEW).exists():
         from deep_research.review.progress import lost_claims
 
