@@ -9,6 +9,7 @@ from deep_research.research.phrases import Phrases, one_line
 from deep_research.research.report import read_draft
 from deep_research.research.writing.answers import cite, spread
 from deep_research.research.writing.draft import SUMMARY, Draft
+from deep_research.review.progress import standing_faults
 from deep_research.text.material import visible
 from deep_research.text.plain import plain_text
 from deep_research.text.statements import statements
@@ -24,13 +25,20 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
     title = plain_text(draft.title) or bundle.folder.name
     read = sum(map(is_opened, record["sources"]))
     lines = [say("chat_scope", title=title, date=record["research_as_of"][:10], sources=read)]
-    lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
+    if "scan" in record:
+        from deep_research.track.digests import chat_lines
+
+        lines += chat_lines(record["scan"], _FINDINGS)
+    else:
+        lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
     lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
     if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
         steps = {question.get("next_step", "") for question in unanswered}
         names = say("semicolon").join(one_line(title_of(question), 70) for question in unanswered)
         step = f" ({say('next_step', step=steps.pop())})" if len(steps) == 1 else ""
         lines.append(say("chat_open", items=one_line(names, _LINE_LENGTH) + step))
+    if rejected := standing_faults(bundle):
+        lines.append(say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
     lines += [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
     return [visible(line) for line in lines]
 

@@ -80,6 +80,7 @@ def load_task(folder: Path, task_id: str) -> Task:
 
 
 def _hand_in_section(folder: Path, task: Task) -> str:
+    reply_file = folder / "work" / f"{task.task_id}.reply.json"
     return f"""# Your task: {task.task_id}
 
 `deep` means `{deep_command()}`, and `BUNDLE` means `{shell_word(folder)}`. You have {task.minutes} minutes.
@@ -91,5 +92,6 @@ Hand in your JSON like this, and mend whatever the command reports:
 JSON
 ```
 
-If you cannot run commands, reply with the JSON alone.
+If that needs approval (Claude Code), write the JSON to `{reply_file}`
+and add that path to the command instead. If you cannot run commands, reply with the JSON alone.
 """

@@ -33,9 +33,9 @@ def print_check(bundle: Bundle, *, with_next: bool = False) -> int:
     if not receipt["errors"]:
         lines.append(f"Valid: {receipt['delivery_status']}." + (" Warnings need a look, not a fix." if lines else ""))
     if not receipt["errors"] and bundle.path(CLAIM_REVIEW).exists():
-        from deep_research.review.progress import lost_claims
+        from deep_research.review.progress import lost_claims, standing_faults
 
-        lines += lost_claims(bundle)
+        lines += lost_claims(bundle) + ([] if with_next else standing_faults(bundle))
     if with_next and receipt["errors"]:
         lines.append('Mend only these: deep write BUNDLE --patch with {"old text":"new text"}')
     elif with_next:
