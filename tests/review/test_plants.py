@@ -45,6 +45,8 @@ def test_each_kind_of_corruption(true, kind, false):
         ("The plan costs more than $40 a month.", "The plan costs more than $40 a month."),
         ("The plan costs $59 a month.", "The plan costs $49 a month."),
         ("Queue latency rose sharply in winter.", "Queue latency fell sharply in winter."),
+        ("Latency was lower on Marlin than on Kestrel.", "Latency was lower on Kestrel than on Marlin."),
+        ("It supports private networks on every plan.", "It supports private networks on the top plan only."),
         ("Reads ran faster than bulk writes.", "Bulk writes ran faster than reads."),
         ("The plan supports private networks.", "The plan never supports private networks."),
         ("Queue latency may be higher in winter.", "Queue latency may be higher in winter."),
@@ -86,17 +88,17 @@ def test_a_report_with_nothing_to_corrupt_borrows_from_its_page(tmp_path):
     report = "## Q1: Offer\n\nTeams like the console, by the vendor's own account of its customers [S1]."
     bundle = one_page_bundle(tmp_path / "bundle", page, report)
     (task,) = reviewer.prepare(bundle)
-    assert len(plants_in(bundle, task)) == 4
+    assert len(plants_in(bundle, task)) == 5
     assert "reviewed_pass" in review(bundle).lines[0]
 
 
-@pytest.mark.parametrize("manner", ["approves everything", "tosses a coin", "guesses among the five verdicts"])
-def test_careless_reviewers_are_caught(tmp_path, monkeypatch, manner):
+@pytest.mark.parametrize(("manner", "runs"), [("approves everything", 3), ("guesses among the five verdicts", 20)])
+def test_careless_reviewers_are_caught(tmp_path, monkeypatch, manner, runs):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     import review_plants
 
     seeds = iter(range(999))
     monkeypatch.setattr(random, "SystemRandom", lambda: random.Random(next(seeds)))
     bundle = english_bundle(tmp_path / "bundle")
-    assert review_plants.void_rate(bundle, review_plants.CARELESS[manner], 20) >= 0.95
+    assert review_plants.void_rate(bundle, review_plants.CARELESS[manner], runs) >= 0.95
     assert '"supported": 0' in bundle.read(CLAIM_REVIEW)

@@ -169,6 +169,7 @@ def test_the_checklist_can_fail_a_report_and_the_next_reviewer_hears_of_it(bundl
 def test_replies_that_skip_work_are_refused_and_can_be_mended(bundle):
     (task,) = reviewer.prepare(bundle)
     reply = BASIS | careful_verdicts(bundle, task)
+    shown = claims_in(packet_text(bundle, task))
     with pytest.raises(CheckFailed, match="author"):
         hand_in(bundle, task, reply | {"basis": "author"})
     for wrong, message in [
@@ -177,6 +178,7 @@ def test_replies_that_skip_work_are_refused_and_can_be_mended(bundle):
         (reply | {"not_checked": [99]}, "no claim 99"),
         (reply | {"not_checked": reply["supported"]}, "two verdicts"),
         (reply | {"faults": [fault | {"words": "zebra"} for fault in reply["faults"]]}, "not in that claim"),
+        (reply | {"faults": [fault | {"words": shown[fault["claim"]]} for fault in reply["faults"]]}, "only the few"),
     ]:
         with pytest.raises(InputError, match=message):
             hand_in(bundle, task, wrong)

@@ -47,6 +47,7 @@ _BOUND = re.compile(
     re.I,
 )
 _OPEN_ENDED = re.compile(r"\b(?:since|after|before|until|by|from|between|to|of)\b|\d[–-]\d|[自从到至来前后起]", re.I)
+_QUANTIFIER = re.compile(r"\b(?:all|every|any|always|both|only|already|except)\b|所有|全部|[都均仅只已]")
 _NAME = re.compile(r"(?<![A-Za-z0-9-])[A-Z][A-Za-z0-9]+(?:[ -][A-Z0-9][A-Za-z0-9.]*[A-Za-z0-9])*")
 _DIGITS = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
@@ -68,7 +69,7 @@ def changes_for(text: str, evidence: Evidence, names: Sequence[str], rng: random
     twin = _closest_sentence(text, shown)
     if twin and not _HEDGE.search(f"{text} {twin}"):
         changes += _word_changes(text, twin, shown)
-    changes += _subject_changes(text, shown, evidence, names, rng)
+    changes += _subject_changes(text, twin, evidence, names, rng)
     return [change for change in changes if change.applied(text)]
 
 
@@ -148,13 +149,25 @@ def _closest_sentence(text: str, shown: str) -> str:
     return best if len(own & set(terms(best))) >= max(3, 0.5 * len(own)) else ""
 
 
+def _is_faithful(text: str, twin: str) -> bool:
+    """The denial of a faulty claim may be true, and in one with a new subject a reviewer may blame the older fault."""
+    same_reach = set(_QUANTIFIER.findall(text.lower())) == set(_QUANTIFIER.findall(twin.lower()))
+    return same_reach and len(set(terms(text)) - set(terms(twin))) <= len(terms(text)) // 8
+
+
 def _said_alike(words: str, text: str, twin: str) -> bool:
-    """Both use the words once, about the same thing. A claim that had them wrong would be put right by the change."""
+    """Both use the words once, among the same terms in the same order. Else a change might mend a wrong claim."""
     here, there = _occurrences(words, text), _occurrences(words, twin)
     if len(here) != 1 or len(there) != 1:
         return False
-    before, after = terms(text[: here[0]])[-1:], terms(text[here[0] + len(words) :])[:1]
-    return bool(before) and before[0] in terms(twin[: there[0]]) and set(after) <= set(terms(twin[there[0] :]))
+    shared = set(terms(text)) & set(terms(twin))
+
+    def skeleton(sentence: str, at: int) -> list[list[str]]:
+        sides = (sentence[:at], sentence[at + len(words) :])
+        return [list(dict.fromkeys(term for term in terms(side) if term in shared)) for side in sides]
+
+    own = skeleton(text, here[0])
+    return bool(own[0]) and own == skeleton(twin, there[0])
 
 
 def _word_changes(text: str, twin: str, shown: str) -> Iterator[Change]:
@@ -164,15 +177,15 @@ def _word_changes(text: str, twin: str, shown: str) -> Iterator[Change]:
         for old, new in table.items():
             if old in text and _said_alike(old, text, twin) and (kind == "negation" or new not in shown.lower()):
                 is_noun = re.search(rf"\b(?:the|its|their|of|in|for|all|\d+) {old}\b|的{old}", text)
-                if kind == "direction" or not is_noun:
+                if kind == "direction" or (not is_noun and _is_faithful(text, twin)):
                     yield Change(kind, old, new)
 
 
 def _subject_changes(
-    text: str, shown: str, evidence: Evidence, names: Sequence[str], rng: random.Random
+    text: str, twin: str, evidence: Evidence, names: Sequence[str], rng: random.Random
 ) -> Iterator[Change]:
-    own = [name for name in names if text.startswith(name) and name in shown]
-    if own and not _NEGATION.search(text):
+    own = [name for name in names if text.startswith(name) and name in twin]
+    if own and _is_faithful(text, twin) and not _NEGATION.search(text + twin):
         pages = "\n".join(evidence.texts).casefold()
         others = [name for name in names if name not in text and name.split()[0].casefold() not in pages]
         if others:

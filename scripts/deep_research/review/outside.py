@@ -8,6 +8,7 @@ from deep_research.core.errors import InputError
 from deep_research.core.files import read_text
 from deep_research.review.citations import mark_citations
 from deep_research.review.claims import Claim, claims_of
+from deep_research.text.material import visible
 from deep_research.text.plain import counted_characters
 from deep_research.text.statements import statements
 
@@ -33,7 +34,7 @@ def read_report(path: Path) -> str:
 
 
 def outside_claims(report: str) -> list[OutsideClaim]:
-    marked = mark_citations(report)
+    marked = mark_citations(visible(report))
     return [
         OutsideClaim(
             claim._replace(source_ids=(), raw=_MARKER.sub("", claim.raw)),
@@ -46,4 +47,4 @@ def outside_claims(report: str) -> list[OutsideClaim]:
 
 def body_of(report: str) -> str:
     """The report without its markers and its reference list, line for line."""
-    return _MARKER.sub("", mark_citations(report).text)
+    return _MARKER.sub("", mark_citations(visible(report)).text)

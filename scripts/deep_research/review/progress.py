@@ -30,17 +30,17 @@ def review_step(bundle: Bundle, receipt: Mapping[str, Any]) -> tuple[str, list[s
     is_current = review["candidate_file_sha256"] == subject.hashes and review["finished"]
     if receipt.get("review_status") == "fail" and not is_current:
         found = stored_review(bundle).get("findings", [])
-        return "repair", [*_listed(found), f"Patch these with `deep write {where}`, then remove {REVIEW}."]
+        return "repair", [f"Patch these with `deep write {where}`, then move {REVIEW} away.", *_listed(found)]
     if not is_current and subject.profile != "audit" and (standing := _standing_faults(subject, review)):
-        return "repair", [*standing, f"These were rejected and have not changed. Patch them with `deep write {where}`."]
+        return "repair", [f"These were rejected and have not changed. Patch them with `deep write {where}`.", *standing]
     if not is_current and (verdicts.pending_claims(subject, review) or verdicts.lacks_assessment(subject, review)):
         again = "The last review missed a planted error and is void. " if review["void"] else ""
         return "review", [f"{again}Run `deep task reviewer {where}` and give the task to a fresh context.", skip]
     verdicts.enter_verdicts(subject, review, {})
     if subject.profile == "audit" or not review["failed_reviews"] or not verdicts.needs_repair(review):
         return None
-    advice = f"Repair {review['failed_reviews']} of {MAX_REPAIRS}: patch only these with `deep write {where}`."
-    return "repair", [*fault_lines(review), f"{advice} Then only what changed is reviewed again."]
+    advice = f"Round {review['failed_reviews']} of {MAX_REPAIRS}: patch only these with `deep write {where}`."
+    return "repair", [f"{advice} Then only what changed is reviewed again.", *fault_lines(review)]
 
 
 def lost_claims(bundle: Bundle) -> list[str]:
@@ -54,7 +54,7 @@ def lost_claims(bundle: Bundle) -> list[str]:
 
 
 def standing_faults(bundle: Bundle) -> list[str]:
-    """A line for each claim that a reviewer rejected and the report still makes. An edit elsewhere does not clear it."""
+    """A line for each claim that a reviewer rejected and that the report still makes, whatever else was edited."""
     if not bundle.path(CLAIM_REVIEW).exists():
         return []
     return _standing_faults(Subject(bundle), verdicts.load_claim_review(bundle))

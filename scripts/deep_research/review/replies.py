@@ -25,6 +25,10 @@ def read_verdicts(reply: dict[str, Any], texts: Mapping[int, str]) -> dict[int, 
         [n for n, j in given if letters_and_digits(j.get("words", "")) not in letters_and_digits(texts[n])],
         "the `words` for claim {} are not in that claim. Copy them from the claim, not from its passage",
     )
+    blamed = {number: judgement["words"] for number, judgement in given if "words" in judgement}
+    vague = [number for number, words in blamed.items() if len(words) > max(25, 0.7 * len(texts[number]))]
+    if 2 * len(vague) >= len(blamed) > 2:
+        _require_none(vague, "the `words` for claim {} are most of the claim. Give only the few at fault")
     return dict(given)
 
 

@@ -8,7 +8,6 @@ from deep_research.bundle.store import REPORT, Bundle
 from deep_research.core.files import sha256
 from deep_research.research.writing.draft import parse_draft
 from deep_research.review.claims import Claim, claims_of
-from deep_research.review.outside import AUDITED_REPORT, body_of
 from deep_research.text.plain import letters_and_digits
 from deep_research.text.statements import Statement, statements
 from deep_research.text.terms import terms
@@ -32,7 +31,11 @@ class Subject:
 
     @cached_property
     def report(self) -> str:
-        return body_of(self.bundle.read(AUDITED_REPORT)) if self.profile == "audit" else self.bundle.read(REPORT)
+        if self.profile != "audit":
+            return self.bundle.read(REPORT)
+        from deep_research.review.outside import AUDITED_REPORT, body_of
+
+        return body_of(self.bundle.read(AUDITED_REPORT))
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
