@@ -107,7 +107,7 @@ def try_page(path: Path, site: Site, folder: Path, tally: Counter[tuple[str, str
     tally["pages", ""] += 1
     for name, (edit, expected) in edits(cited, others).items():
         site.serve("/page", edit(html))
-        result = refresh(Bundle(folder), load_settings())
+        result = refresh(Bundle(folder), load_settings()).result
         raised = {by_line[change["line"]] for change in result["changes"]}
         tally[name, "to name"] += len(expected)
         tally[name, "named"] += len(expected & raised)

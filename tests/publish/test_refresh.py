@@ -5,8 +5,11 @@ import pytest
 from deep_research.bundle.store import Bundle
 from deep_research.capture.html import convert_html
 from deep_research.core.settings import load_settings
+from deep_research.gate.validate import validate_bundle
 from deep_research.publish import paper_news
+from deep_research.publish.gap_fill import start_mending
 from deep_research.publish.refresh import refresh
+from deep_research.services.fetch import capture_file
 from deep_research.track.papers import TrackedPaper
 from publish.made_up_bundles import file_hashes, source, write_bundle
 from support import Reply, configure, deep
@@ -42,7 +45,7 @@ def cite(site, tmp_path):
 
 
 def refreshed(folder):
-    return refresh(Bundle(folder), load_settings())
+    return refresh(Bundle(folder), load_settings()).result
 
 
 def raised(result):
@@ -164,6 +167,32 @@ def test_the_command_leaves_the_bundle_warns_later_exports_and_opens_a_gap_fill(
     started = json.loads(deep("refresh", folder, "--gap-fill", "--out", tmp_path / "next", "--json").stdout)
     (question,) = Bundle.open(started["gap_fill"]).record()["questions"]
     assert "$49 per month" in question["reopened"]
+    faults = [one for one in validate_bundle(tmp_path / "next")["findings"] if one["severity"] == "error"]
+    assert len(faults) == 1 and "$49" in faults[0]["message"]
     deep("export", folder, "--out", tmp_path / "report.md")
     assert "Some evidence has changed." in (tmp_path / "report.md").read_text(encoding="utf-8")
     assert file_hashes(folder) == before
+
+
+def test_a_gap_fill_moves_the_findings_that_hold_and_drops_the_rest(tmp_path):
+    for name, text in (("price", "The Pro plan costs $49 per month."), ("terms", "Pro plan refunds take 14 days.")):
+        (tmp_path / f"{name}.txt").write_text(f"{text}\n", encoding="utf-8")
+    deep("ask", "Pro plan cost and refunds?", tmp_path / "price.txt", tmp_path / "terms.txt", "--out", tmp_path / "old")
+    (tmp_path / "price.txt").write_text("The Pro plan costs $59 per month.\n", encoding="utf-8")
+    (tmp_path / "terms.txt").write_text("Hello.\n\nPro plan refunds take 14 days.\n", encoding="utf-8")
+    copies = dict(
+        zip(("S1", "S2"), (capture_file(tmp_path / f"{name}.txt") for name in ("price", "terms")), strict=True)
+    )
+    for _ in range(2):
+        record = start_mending(Bundle(tmp_path / "old"), tmp_path / "new", {"Q1": "It changed."}, copies).record()
+        assert [(one["source_id"], one["lines"]) for one in record["findings"]] == [("S2", [3, 3])]
+        assert len(record["sources"]) == 2
+
+
+def test_a_figure_that_the_page_repeats_is_followed_in_the_claims_own_sentence(site, tmp_path):
+    page = PAGE.replace(
+        "<h3>Starter", "<p>The Note 10 is sturdy. Reviewers call the Note 10 well designed.</p><h3>Starter"
+    )
+    saved = source(convert_html(page.encode()).text, "Acme", site.serve("/page", page.replace("10 well", "11 well")))
+    result = refreshed(write_bundle(tmp_path, "The Note 10 is called well designed [S1].", [saved]))
+    assert [change["new"] for change in result["changes"]] == ["Reviewers call the Note 11 well designed."]

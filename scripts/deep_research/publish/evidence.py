@@ -95,6 +95,8 @@ class Checker:
         snapshot = self.snapshot(evidence.source_id)
         if evidence.excerpts or not snapshot.text:
             return
+        for figure in evidence.figures:
+            figure.span = figure.span and snapshot.best_mention(figure.span, evidence.claim)
         marks = [figure.span for figure in evidence.figures if figure.span]
         evidence.spans = marks or self._quoted(evidence, snapshot) or self._noted_spans(evidence, _NOTED_OVERLAP)
         if not evidence.spans:

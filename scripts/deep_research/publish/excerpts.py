@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 
+from deep_research.publish.marks import whole_figures
 from deep_research.publish.words import Words
 from deep_research.text.figure_check import Page
 from deep_research.text.plain import letters_and_digits, plain_text
@@ -67,6 +68,18 @@ class Snapshot:
     def span_of_lines(self, first: int, last: int) -> Span:
         start = sum(map(len, self.lines[: first - 1])) + first - 1
         return start, start + len("\n".join(self.lines[first - 1 : last]))
+
+    def best_mention(self, span: Span, claim: str) -> Span:
+        """Of the places where the page repeats a figure, the one whose line is most like the claim."""
+        others = list(islice(whole_figures(self.text[span[0] : span[1]] or "\0", self.text, 0), _COMMON))
+        if len(others) < 2 or self._line_around(span).startswith("|"):  # in a table the figure check knows best
+            return span
+        wanted = set(terms(claim))
+        return max([span, *others], key=lambda place: len(wanted.intersection(terms(self._line_around(place)))))
+
+    def _line_around(self, span: Span) -> str:
+        start = max(self.text.rfind("\n", 0, span[0]) + 1, span[0] - _LINE_LIMIT // 2)
+        return self.text[start : span[1] + _LINE_LIMIT // 2].partition("\n")[0]
 
     def search(self, claim: str) -> list[Span]:
         """The one or two passages that are closest to a claim."""

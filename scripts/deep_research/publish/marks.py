@@ -6,7 +6,7 @@ Each holds an index into the edition's list of such things.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from deep_research.text.markdown import Block
@@ -128,16 +128,19 @@ def figure_spans(
     position = 0
     for figure in figures:
         spellings = (figure.replace("$", "\0$"), figure.replace("%", "\0%"), figure)
-        found = (span for spelling in dict.fromkeys(spellings) for span in _whole(spelling, searched, position))
+        found = (
+            span
+            for spelling in dict.fromkeys(spellings)
+            for span in islice(whole_figures(spelling, searched, position), 1)
+        )
         spans.append(span := min(found, default=None))
         position = span[1] if span else position
     return spans
 
 
-def _whole(figure: str, text: str, position: int) -> Iterator[tuple[int, int]]:
-    """Its first place that is not part of a longer number."""
+def whole_figures(figure: str, text: str, position: int) -> Iterator[tuple[int, int]]:
+    """Its places from `position` on, but for those inside a longer number."""
     while (start := text.find(figure, position)) >= 0:
         end, position = start + len(figure), start + 1
         if not _DIGIT_BEFORE.search(text, max(start - 2, 0), start) and not _DIGIT_AFTER.match(text, end):
             yield start, end
-            return

@@ -1,7 +1,7 @@
 """Fetching a report's cited sources again, and naming each sentence whose evidence no longer stands."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from deep_research.bundle.record import Record, Source, is_opened, sources_by_id
 from deep_research.bundle.store import Bundle
@@ -57,7 +57,12 @@ class Result(TypedDict):
     papers: list[dict[str, str]]
 
 
-def refresh(bundle: Bundle, settings: Settings) -> Result:
+class Refreshed(NamedTuple):
+    result: Result
+    new_copies: dict[str, Document]  # of the sources that changed and can still be read
+
+
+def refresh(bundle: Bundle, settings: Settings) -> Refreshed:
     """It writes nothing."""
     manuscript = read_manuscript(bundle)
     record, checker = manuscript.record, Checker(bundle, manuscript.record)
@@ -81,7 +86,7 @@ def refresh(bundle: Bundle, settings: Settings) -> Result:
     changes = comparison.changes()
     is_stale = changes or any(flag["kind"] in ("withdrawn", "retracted") for flag in news.flags)
     is_checked = any(source["status"] != "not_checked" for source in sources)
-    return Result(
+    result = Result(
         format_version=REFRESH_FORMAT,
         checked_at=timestamp(),
         report_sha256=report_hash(bundle),
@@ -94,6 +99,8 @@ def refresh(bundle: Bundle, settings: Settings) -> Result:
         unchecked_papers=news.unchecked,
         papers=list(related_papers(record)),
     )
+    readable = [change["source_id"] for change in changes if change["kind"] != "gone"]
+    return Refreshed(result, {name: documents[name] for name in readable})
 
 
 def _obstacle(source: Source, checker: Checker, news: PaperNews) -> str:

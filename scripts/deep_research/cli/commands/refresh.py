@@ -35,13 +35,14 @@ def run(args: argparse.Namespace) -> int:
     if args.out and not args.gap_fill:
         raise InputError("--out names the folder of a gap-fill run. Add --gap-fill, or leave --out away.")
     bundle = Bundle.open(args.bundle)
-    result = refresh(bundle, load_settings())
+    result, new_copies = refresh(bundle, load_settings())
     note = save(result, results_folder(bundle))
     reasons, started = reasons_to_reopen(result, readable_record(bundle)), ""
     if args.gap_fill and reasons:
-        from deep_research.research.continuation import start_gap_fill
+        from deep_research.publish.gap_fill import start_mending
 
-        started = str(start_gap_fill(bundle, Path(args.out).expanduser() if args.out else None, reasons).folder)
+        out = Path(args.out).expanduser() if args.out else None
+        started = str(start_mending(bundle, out, reasons, new_copies).folder)
     if args.json:
         print(json.dumps({**result, "note": str(note), "gap_fill": started}, ensure_ascii=False))
         return 0
@@ -50,9 +51,7 @@ def run(args: argparse.Namespace) -> int:
         print(fenced("\n".join(details)))
     print(f"In full: {note}")
     if started:
-        print(
-            f"Reopened {', '.join(reasons)}. Capture the changed sources again there, and patch only those sentences."
-        )
+        print(f"Reopened {', '.join(reasons)} in a new bundle, which holds the new copies. Patch only those sentences.")
         print(f"Next: deep next {shell_word(started)}")
     elif reasons:
         print(f"To mend them in a new bundle: deep refresh {shell_word(args.bundle)} --gap-fill")
