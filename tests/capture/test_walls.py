@@ -9,7 +9,7 @@ PAPER = '<meta name="citation_title" content="Tides"><h1>Tides</h1><h2>Abstract<
 
 def prose(paragraphs):
     return "".join(
-        f"<p>Survey {n} measured the channel at dawn, and found that the silt had moved further north than expected.</p>"
+        f"<p>Survey {n} measured the channel at dawn, and found that the silt had gone further north than we said.</p>"
         for n in range(paragraphs)
     )
 

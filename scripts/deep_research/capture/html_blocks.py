@@ -152,7 +152,7 @@ class _Reader:
             kind, lines = "item" if self.marker else "text", self._prose_lines(parts)
         self.marker = ""
         link_share = linked / len(text.replace(" ", ""))
-        is_label = kind != "heading" and len(lines) == 1 and _is_label(self.open[-1], text)
+        is_label = kind != "heading" and len(lines) == 1 and link_share < 0.9 and _is_label(self.open[-1], text)
         self.blocks.append(Block(kind, lines, self.open[-1], text, link_share, is_label))
 
     def _continues_a_price(self, text: str) -> bool:

@@ -89,7 +89,8 @@ _PAYWALL_WORDS = _phrases(
 )
 _PAPER_FOR_SALE = _phrases(
     r"(?:purchase|buy|rent) (?:\w+ ){0,4}(?:article|pdf|access|chapter)|get (?:full )?access|^no access$|check access",
-    r"(?:do not|don.t) (?:currently )?have (?:full )?access|access (?:through|via) your institution|institutional login",
+    r"(?:do not|don.t) (?:currently )?have (?:full )?access",
+    r"access (?:through|via) your institution|institutional login",
 )
 _NOT_THE_BODY = _phrases(
     r"abstract|summary|significance|highlights|references",
@@ -100,6 +101,7 @@ _NOT_THE_BODY = _phrases(
 _REFERENCE = _phrases(r"google scholar|crossref|pubmed|doi\.org|\bdoi:")
 _STATEMENT = re.compile(r"(?:\b\w+\W+){4}\w+[.!?]|\w{6}[。，]|^.{0,12}[$€£¥￥]\s?[1-9]|(?:\b\w+\W+){14}")
 _PLAIN_PAGE_ELEMENTS = 30
+_CONTENTS_BLOCKS = 30
 _FRAME = re.compile(r"footer|header|banner|cookie|consent|onetrust|newsletter|navigation|\bmenu\b|modal|announce")
 _TITLE_PARTS = re.compile(r"\s[-|–—·:]\s|[|_｜]")
 _EMPTY_MOUNT = "//*[@id='root' or @id='app' or @id='__next' or @id='__nuxt' or @ng-view or @ui-view] | //app-root"
@@ -146,7 +148,7 @@ def find_wall(
             return Wall(kind)
         if not blocks:
             return Wall("script_shell" if scripts.present or metadata.title else "empty")
-        is_contents = metadata.title in headings and not scripts.present and len(content) > 3
+        is_contents = metadata.title in headings and not scripts.present and len(blocks) < _CONTENTS_BLOCKS
         if own < A_NOTICE and not is_contents and _is_shell(root, content, own, scripts):
             return Wall("login" if has_password else "script_shell")
     status = "substantive_sections" if own > A_NOTICE / 2 else "metadata_only"

@@ -31,7 +31,9 @@ SAME_SOURCE = 0.96
 # A claim takes its subject from the page's title and its year from the dateline. As shares of the best line's score:
 TITLE = 0.08
 DATELINE = 0.2
+# How many texts are read line by line. A sentence costs more to match, and its words single out texts better.
 MAX_TEXTS = 30
+MAX_TEXTS_FOR_SENTENCE = 16
 MAX_CANDIDATES = 400
 
 _FIGURE = re.compile(r"^(?!#).{8}.*?(?<![A-Za-z_.\d\[])(?<!Section )(?<!Table )(?<!Figure )\d")
@@ -93,7 +95,8 @@ def search(
 
 def _promising(query: Query, texts: Mapping[str, str]) -> list[str]:
     """The texts worth reading line by line: those in which the query's terms stand close to its rarest ones."""
-    if len(texts) <= MAX_TEXTS:
+    most = MAX_TEXTS if query.is_keywords else MAX_TEXTS_FOR_SENTENCE
+    if len(texts) <= most:
         return list(texts)
     lowered = {name: text.lower() for name, text in texts.items()}
     places = {name: query.rough_places(text) for name, text in lowered.items()}
@@ -109,7 +112,7 @@ def _promising(query: Query, texts: Mapping[str, str]) -> list[str]:
         closest = max((sum(weights[term] for term in found if term in window) for window in windows), default=0)
         return closest + 0.3 * sum(weights[term] for term in found)
 
-    kept = set(heapq.nlargest(MAX_TEXTS, texts, key=promise))
+    kept = set(heapq.nlargest(most, texts, key=promise))
     return [name for name in texts if name in kept]
 
 
