@@ -53,6 +53,6 @@ def relevant_passages(
         fits = _SHORTEST <= counted_characters(passage.text) <= _LONGEST
         return bool(own) and is_prose and fits and len(own | around) >= needed
 
-    return list(filter(bears, search(question, texts, _BUDGET, main_lines=main_lines, floor=_FLOOR)))[
+    return list(filter(bears, search(question, texts, _BUDGET, main_lines=main_lines, titles=titles, floor=_FLOOR)))[
         :QUOTES_PER_SECTION
     ]
