@@ -67,8 +67,15 @@ def test_the_skill_reads_a_paper_in_full_and_its_scores_are_checked(tracker, tmp
         draft.write_text(f"## What it means for your work\n\nIt reaches {figure} accuracy on Orchard [S1].\n", "utf-8")
         tracker.deep("write", bundle, draft, expect=code)
     assert "deep write" not in tracker.deep("next", bundle)
-    assert "[1] P" in tracker.deep("deliver", bundle)
+    tracker.deep("deliver", bundle)
     assert tracker.scan().numbers == []
+
+
+def test_what_cron_mails_has_the_failures_and_the_numbered_papers(tracker):
+    tracker.papers, tracker.trouble = [soil(1, featured="2026-03-05")], {ARXIV: 429}
+    lines = tracker.deep("scan").splitlines()
+    assert "arxiv failed" in lines[0] and "HTTP 429" in lines[1]
+    assert lines[2].startswith("[1] P") and lines[3].endswith("final_report.md")
 
 
 def test_the_trend_counts_papers_when_they_appeared(tracker):

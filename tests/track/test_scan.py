@@ -61,6 +61,12 @@ def test_the_overlap_finds_late_papers_but_never_reaches_before_the_first_scan(t
     assert tracker.scan("--since", "2026-03-09", "--until", "2026-03-15").numbers == [2, 3]
 
 
+def test_the_overlap_covers_a_week_whose_scan_never_started(tracker):
+    tracker.papers, tracker.today = [soil(1, "2026-03-09")], "2026-12-01"
+    tracker.scan("--since", "2026-03-02", "--until", "2026-03-08")
+    assert tracker.scan("--since", "2026-03-16", "--until", "2026-03-22").numbers == [1]
+
+
 def test_only_a_scan_without_dates_catches_up(tracker):
     tracker.papers = [soil(1, "2026-03-12")]
     tracker.scan()

@@ -5,7 +5,7 @@ from typing import cast
 from deep_research.bundle.record import Record, language_of, sources_by_id
 from deep_research.bundle.store import REPORT, Bundle
 from deep_research.core.clock import timestamp
-from deep_research.core.places import shell_word, skill_root
+from deep_research.core.places import skill_root
 from deep_research.core.settings import load_settings
 from deep_research.research.phrases import one_line
 from deep_research.track import learning
@@ -44,24 +44,24 @@ def papers_since(day: str) -> list[TrackedPaper]:
 
 def next_lines(bundle: Bundle, record: Record) -> list[str]:
     """What the skill's model does next with a digest: read the top papers, write on them, deliver."""
-    scan, folder, language = cast(Scan, record.get("scan", {})), shell_word(bundle.folder), language_of(record)
+    scan, language = cast(Scan, record.get("scan", {})), language_of(record)
     if not scan:
         return ["The scan was cut off before it wrote this digest. Run `deep scan` again; no paper is lost."]
-    deliver = f"Deliver: deep deliver {folder}"
+    deliver = "Run `deep deliver BUNDLE` and pass its summary on."
     count, sources = int(load_settings()["scan"]["read_in_full"]), sources_by_id(record)
     ranked = [p for p in sorted(scan["papers"], key=lambda p: -p["score"]) if p["priority"] in ("P0", "P1")]
     if not ranked or f"## {Wording(language)('for_you')}" in bundle.read(REPORT):
         return [deliver]
     top, lines = ranked[:count], []
     if unread := [p["id"] for p in top if sources[p["source_id"]].get("details", {}).get("format") == "listing"]:
-        lines.append(f"Fetch the top papers in full: deep add {folder} {' '.join(unread)}")
+        lines.append(f"Fetch the top papers in full: deep add BUNDLE {' '.join(unread)}")
     if top:
         named = ", ".join(f"{paper['source_id']} (no. {paper['number']})" for paper in top)
-        lines.append(f'Read {named} for method, benchmarks and scores: deep find {folder} "WORDS"')
+        lines.append(f'Read {named} for method, benchmarks and scores: deep find BUNDLE "WORDS"')
     if more := ranked[count : count + 5]:
         lines.append(f"If time allows, also add and read: {' '.join(paper['id'] for paper in more)}")
     template = skill_root() / "templates" / f"digest-{scan['kind']}.{language}.md"
-    return [*lines, f"Write the sections of {template} and hand them in: deep write {folder} FILE", deliver]
+    return [*lines, f"Write the sections of {template} and hand them in: deep write BUNDLE FILE", deliver]
 
 
 def chat_lines(scan: Scan, limit: int) -> list[str]:

@@ -109,6 +109,9 @@ def _learn(
             return
         if any(contains(term, word) for word in barred) or any(_overlaps(term, word) for word in known):
             continue
+        # "long-term agent" adds nothing to "long-term memory" and "agent memory".
+        if all(contains(" , ".join(known), word) for word in term.split()):
+            continue
         if any(mentions(paper, term) for paper in disliked):
             continue
         if sum(mentions(paper, term) for paper in outside) > max(1, MAX_OUTSIDE_SHARE * len(outside)):

@@ -7,7 +7,7 @@ A day that was fetched stays open to late announcements until a scan that ends `
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from deep_research.track.period import ONE_DAY, Period, days_from
+from deep_research.track.period import MAX_DAYS, ONE_DAY, Period, days_from
 from deep_research.track.store import Store
 
 CATCH_UP_DAYS = 60
@@ -21,8 +21,10 @@ def due_days(store: Store, source: str, direction: str, period: Period, overlap_
     )
     earlier = {date.fromisoformat(day): (fetched, date.fromisoformat(horizon)) for day, fetched, horizon in rows}
     due = {day for day, (fetched, horizon) in earlier.items() if not fetched or (horizon - day).days < overlap_days}
-    if period.catches_up and earlier:
-        due.update(days_from(max(min(earlier), catch_up_limit(period)), period.since) - earlier.keys())
+    if earlier:
+        overlap = period.since - timedelta(days=min(overlap_days, MAX_DAYS))
+        reach = min(overlap, catch_up_limit(period)) if period.catches_up else overlap
+        due.update(days_from(max(min(earlier), reach), period.since) - earlier.keys())
     return due | set(period.days)
 
 
