@@ -11,9 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "scripts"), str(ROOT / "tests")]
 
-from gate.gate_kit import Draft  # noqa: E402
-
 from deep_research.gate.validate import validate_bundle  # noqa: E402
+from gate.gate_kit import Draft  # noqa: E402
 
 SIZE = 50_000
 PIECES = [

@@ -38,6 +38,7 @@ def test_a_claim_is_found_however_it_is_marked_up(draft, written):
         (f"<!-- {CLAIM} -->", "key_claim_not_in_report"),
         (f"```\n{CLAIM}\n```", "key_claim_not_in_report"),
         ("The Tern kettle costs $64 <!-- [S1] -->.", "key_claim_source_not_cited_with_claim"),
+        ('The Tern kettle costs $64 [here](a "[S1]").', "key_claim_source_not_cited_with_claim"),
         ("The Tern kettle costs $64 `[S1]`.", "key_claim_source_not_cited_with_claim"),
         ("The Tern kettle costs $64.\n\nIt has a filter [S1].", "key_claim_source_not_cited_with_claim"),
         (f"{CLAIM}\n\n```\nIt weighs 3.4 kg [S1].\n```", "quantitative_not_in_opened_page"),
@@ -95,6 +96,7 @@ def test_placeholders_are_errors(draft, text):
         "> [NOTE] There is a [PDF] manual, a todo list and an [RFC] of sorts.",
         "It is widely adopted [S1].",
         "Is it widely adopted?",
+        "The ratio is $\\frac{a}{{b}}$, and `widely adopted` is a phrase.",
     ],
 )
 def test_honest_text_that_looks_suspicious(draft, text):
@@ -103,7 +105,7 @@ def test_honest_text_that_looks_suspicious(draft, text):
 
 
 @pytest.mark.parametrize(
-    "marker", ["[S9]", "[S9](https://else.example)", "[S1, S9]", "【S9】", "[^S9]", "[S2-S3]", "[X7]"]
+    "marker", ["[S9]", "[S9](https://else.example)", "[S1, S9]", "【S9】", "[^S9]", "[**S9**]", "[S2-S3]", "[X7]"]
 )
 def test_citations_of_nothing(draft, marker):
     assert draft.say(f"It is quiet {marker}.").codes() == ["unknown_report_citation"]
@@ -195,6 +197,10 @@ HOLLOW = [
     ("citation_not_a_source", lambda d: d.say("It is safe [K1].")),
     ("reference_not_recorded", lambda d: d.say("It is safe [3].")),
     ("key_claim_too_short", lambda d: d.set("key_claims.0.claim", "Tern")),
+    ("key_claim_too_short", lambda d: d.set("key_claims.0.claim", ".")),
+    ("key_claim_negated", lambda d: d.replace(CLAIM, f"{CLAIM} This is false.")),
+    ("source_snapshot_empty", _tester("Home | About | Contact | Privacy policy")),
+    ("complete_report_lists_open_items", lambda d: d.say("We could not answer this in full.")),
     ("evidence_quote_too_short", lambda d: d.set("key_claims.0.evidence_quote", "$64")),
     ("key_claim_negated", lambda d: d.replace(CLAIM, f"It is not true that {CLAIM}")),
     ("key_claim_negated", lambda d: d.replace(CLAIM, "The Tern kettle costs $64, which is false [S1].")),

@@ -128,6 +128,12 @@ def test_line_ends_that_changed_after_a_review_are_named(tmp_path):
     assert "line ends" in finding["message"]
 
 
+def test_an_edited_snapshot_is_one_fault(tmp_path):
+    draft = Draft(tmp_path).replace("## Method", "It costs $64.\n\n## Method")
+    assert draft.all_codes() == []
+    assert draft.replace("$64", "$46", "snapshots/S1.md").all_codes() == ["source_snapshot_sha_mismatch"]
+
+
 def test_records_as_other_tools_write_them(tmp_path):
     draft = (
         Draft(tmp_path).set("sources.0.snapshot_path", ".\\snapshots\\S1.md").set("sources.0.published_at", "2026-03")

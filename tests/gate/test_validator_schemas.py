@@ -21,7 +21,7 @@ ANY_JSON = st.recursive(
     | st.booleans()
     | st.integers()
     | st.floats()
-    | st.sampled_from(["Q1", "S1", "\ud800", "2026-03"])
+    | st.sampled_from(["Q1", "S1", "\ud800", "2026-03", ".", "[S1]", "#"])
     | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["Q1", "item", "status"]), inner),
     max_leaves=6,

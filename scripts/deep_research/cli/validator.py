@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from deep_research.core.jsonio import dump_json
-from deep_research.gate.validate import discard_receipt, validate_bundle, write_receipt
+from deep_research.gate.faults import ERROR, excerpt, fault
+from deep_research.gate.validate import discard_receipt, refusal, validate_bundle, write_receipt
 
 USAGE = "usage: validate_research_bundle.py [-h] bundle_dir"
 HELP = f"""{USAGE}
@@ -27,7 +28,11 @@ def main(argv: Sequence[str]) -> int:
     gc.disable()
     folder = os.path.expanduser(words[0])
     discard_receipt(folder)
-    receipt = validate_bundle(folder)
+    try:
+        receipt = validate_bundle(folder)
+    except Exception as error:  # callers parse a receipt, and a bundle that could not be checked has not passed
+        message, fix = f"The validator failed: {excerpt(repr(error), 200)}", "Report this, with the bundle."
+        receipt = refusal([fault(ERROR, "validator_failed", "", 0, message, fix)])
     write_receipt(folder, receipt)
     try:
         sys.stdout.buffer.write(dump_json(receipt).encode("utf-8", "replace"))

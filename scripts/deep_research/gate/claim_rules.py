@@ -1,20 +1,22 @@
 """Key claims: each stands in the report, in its question's answer, beside citations of its sources."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from deep_research.bundle.record import KeyClaim, Source, is_opened, sources_by_id
 from deep_research.gate.faults import excerpt
 from deep_research.gate.report import Report
+from deep_research.text.plain import plain_text
 from deep_research.text.statements import Statement, statements
 
 _MIN_WORDS = 3
 _WORD = r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+(?:[.,]\d+)*"
 _DENIED_BEFORE = (
     r"(?i)(?:(?:\b(?:false|untrue|wrong|incorrect|myth|misconception|den(?:y|ies|ied)|disputes?|doubtful|contrary"
-    r"|not|never|no|nobody|nothing|cannot|unclear|unknown)|n't)\b[^,;.]{0,50}(?:\b(?:that|whether|if)|:)"
+    r"|not|never|no|nobody|nothing|cannot|unclear|unknown)|n't)\b[^,;.]{0,50}(?:\b(?:that|whether|if|suggests?|shows?)|:)"
     r"|\b(?:not|never|no longer|no|neither)|n't|没有?证据[^，；。]{0,12}|(?:无法|未能|不能)(?:证实|确认|证明|说)"
     r"|并非|并不是?|不是|否认|谣[传言]称?|[不未没])[\s:：\"“「]*$"
 )
@@ -22,7 +24,8 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _DENIED_AFTER = (
     r"(?i)[\"”」]?(?:\W{1,3}(?:which|that|this|but (?:that|this)))?\s*(?:is|was|proved|turned out to be)\s+"
     r"(?:false|untrue|wrong|incorrect|not (?:true|correct)|a myth|outdated)"
-    r"|[^。；]{0,8}(?:不属实|不成立|不正确|是错误?的|是谣言|并非事实)"
+    r"|[”」，。 ]{0,2}(?:但是?)?(?:这|此|该|的)?(?:一|种|个)?(?:说法|消息|传言)?"
+    r"并?(?:不属实|不成立|不正确|是错误?的|是谣言|非事实)"
 )
 
 
@@ -43,6 +46,7 @@ def check_claims(report: Report) -> None:
         for name in passage[0].cited:
             by_source.setdefault(name, []).append(passage)
     whole = "\n".join(passage.text for passage, _ in passages)
+    ends = list(accumulate(len(passage.text) + 1 for passage, _ in passages))
     sources = sources_by_id(report.record)
     for claim in report.record["key_claims"]:
         name, node = claim["claim_id"], report.reader.claims[claim["claim_id"]]
@@ -54,7 +58,11 @@ def check_claims(report: Report) -> None:
         for source in (sources[source_id] for source_id in claim["source_ids"]):
             if _source_fits(report, claim, source) and text:
                 holders = [entry for entry in by_source.get(source["source_id"], ()) if text in entry[0].text]
-                _check_place(report, claim, source["source_id"], text, holders)
+                if holders:
+                    _check_place(report, claim, source["source_id"], text, holders)
+                else:
+                    first = passages[bisect_right(ends, whole.find(text))][0]
+                    _report_uncited(report, claim, source["source_id"], first.statements[0].line)
         _check_meaning(report, claim)
 
 
@@ -118,17 +126,18 @@ def _source_fits(report: Report, claim: KeyClaim, source: Source) -> bool:
     return not report.reader.file.is_broken("sources", "source_id")
 
 
+def _report_uncited(report: Report, claim: KeyClaim, source_id: str, line: int) -> None:
+    name = claim["claim_id"]
+    report.misplaced.update(claim["question_ids"])
+    message = f'{name} rests on {source_id}, but no paragraph or row with "{excerpt(claim["claim"])}" cites it.'
+    fix = f"Put [{source_id}] after the claim, or take {source_id} out of its source_ids."
+    report.document.error(f"key_claim_source_not_cited_with_claim:{name}:{source_id}", line, message, fix)
+
+
 def _check_place(
     report: Report, claim: KeyClaim, source_id: str, text: str, holders: list[tuple[Unit, list[Unit]]]
 ) -> None:
     name, document = claim["claim_id"], report.document
-    if not holders:
-        report.misplaced.update(claim["question_ids"])
-        line = next((s.line for s in report.statements if text[:20] in _squeezed(s.text)), 0)
-        message = f'{name} rests on {source_id}, but no paragraph or row with "{excerpt(claim["claim"])}" cites it.'
-        fix = f"Put [{source_id}] after the claim, or take {source_id} out of its source_ids."
-        document.error(f"key_claim_source_not_cited_with_claim:{name}:{source_id}", line, message, fix)
-        return
     lines = [passage.statements[0].line for passage, _ in holders]
     for question in claim["question_ids"]:
         section = report.answers.get(question)
@@ -145,24 +154,21 @@ def _check_place(
         label = f"key_claim_cited_in_other_item:{name}:{source_id}"
         document.warn(label, exact[0].statements[0].line, message, f"Put [{source_id}] after the claim itself.")
     if exact and source_id == claim["source_ids"][0]:
-        _check_denial(report, claim, text, exact[0])
+        _check_denial(report, claim, exact[0])
 
 
-def _check_denial(report: Report, claim: KeyClaim, text: str, unit: Unit) -> None:
-    for statement in unit.statements:
-        before, found, after = statement.text.partition(claim["claim"].rstrip(".。"))
-        if (
-            not found
-            or _squeezed(statement.text) == text
-            or not (before or after.strip(".。") or "~~" in statement.raw)
-        ):
-            continue
-        is_struck = f"~~{found}" in statement.raw
-        if is_struck or re.search(_DENIED_BEFORE, before[-100:]) or re.match(_DENIED_AFTER, after):
-            message = f'The report denies the key claim {claim["claim_id"]}: "{excerpt(statement.text, 120)}"'
-            fix = "Make the key claim the whole statement, negation included."
-            report.document.warn(f"key_claim_negated:{claim['claim_id']}", statement.line, message, fix)
-            return
+def _check_denial(report: Report, claim: KeyClaim, unit: Unit) -> None:
+    wanted = plain_text(claim["claim"]).rstrip(".。").lower()
+    text = " ".join(statement.text for statement in unit.statements[:200])
+    start = text.lower().find(wanted) if wanted else -1
+    if start < 0 or (len(text) <= len(wanted) + 1 and "~~" not in unit.statements[0].raw):
+        return
+    before, after = text[max(0, start - 100) : start], text[start + len(wanted) :][:100]
+    is_struck = any(f"~~{wanted}" in statement.raw.lower() for statement in unit.statements)
+    if is_struck or re.search(_DENIED_BEFORE, before) or re.match(_DENIED_AFTER, after):
+        message = f'The report denies the key claim {claim["claim_id"]}: "{excerpt(text[max(0, start - 40) :], 140)}"'
+        fix = "Make the key claim the whole statement, negation included."
+        report.document.warn(f"key_claim_negated:{claim['claim_id']}", unit.statements[0].line, message, fix)
 
 
 def _check_meaning(report: Report, claim: KeyClaim) -> None:

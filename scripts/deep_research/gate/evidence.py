@@ -15,36 +15,40 @@ _NEED_THE_PAGE = ("quantitative_not_in_opened_page", "quantitative_evidence_quot
 
 
 def evidence_faults(report: Report, snapshots: Snapshots, request_text: str) -> list[Fault]:
-    reader = report.reader
-    if reader.file.is_broken("sources", "source_id"):
+    if report.reader.file.is_broken("sources", "source_id"):
         return []
     statements = sorted(report.statements + _cited_in_code(report), key=lambda statement: statement.line)
     found = figure_faults(statements, _full_record(report), request_text, snapshots.text)
-    reported = snapshots.faulty | {
-        source["source_id"] for source in report.record["sources"] if not source["access_status"]
-    }
+    reported = snapshots.faulty | {s["source_id"] for s in report.record["sources"] if not s["access_status"]}
     unreadable = reported | snapshots.binary
     cited_at: dict[int, set[str]] = {}
     for statement in statements if unreadable and found else ():
         for line in range(statement.line, statement.end_line + 1):
             cited_at.setdefault(line, set()).update(unreadable.intersection(statement.citations))
     claims = {claim["claim_id"]: claim for claim in report.record["key_claims"]}
-    faults, unchecked = [], dict[str, int]()
+    faults: list[Fault] = []
+    unchecked: dict[str, int] = {}
+    excused: set[str] = set()
     for one in found:
-        name = one.detail.partition(":")[0]
+        rests_on, name = cited_at.get(one.line, set()), one.detail.partition(":")[0]
         if one.file == RECORD and name in claims:
-            node, rests_on = reader.claims[name], unreadable.intersection(claims[name]["source_ids"])
+            node, rests_on = report.reader.claims[name], unreadable.intersection(claims[name]["source_ids"])
             if not isinstance(node.value.get("evidence_quote"), str | None):
                 continue
-            one = one._replace(line=reader.file.line_of((*node.path, "evidence_quote")))
-        else:
-            rests_on = cited_at.get(one.line, set())
+            one = one._replace(line=node.file.line_of((*node.path, "evidence_quote")))
         if rests_on and (one.code in _NEED_THE_PAGE or rests_on & reported):
+            excused.add(_figure_of(one))
             for source_id in sorted(rests_on & snapshots.binary):
                 unchecked.setdefault(source_id, one.line if one.file == REPORT else 0)
         else:
             faults.append(one)
+    # The summary may repeat such a figure, as it may any that the body cites.
+    faults = [one for one in faults if not (one.code == "quantitative_uncited" and _figure_of(one) in excused)]
     return faults + [_not_checked(source_id, line) for source_id, line in unchecked.items()]
+
+
+def _figure_of(found: Fault) -> str:
+    return found.detail.rpartition(":")[2]
 
 
 def _not_checked(source_id: str, line: int) -> Fault:

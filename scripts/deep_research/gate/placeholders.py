@@ -14,10 +14,11 @@ _PLACEHOLDER = (
     r"(?<![A-Za-z0-9_/.])(?:(?i:tbd)|TODO|(?i:todo)(?![ -](?i:list|app|item|txt))|PLACEHOLDER)(?![A-Za-z0-9_]|\.[a-z])"
     r"|(?i:^\W{0,4}placeholder(?: text)?(?:\W{0,4}$|:)|[\[(【] ?placeholder[^\[\]\n]{0,60}[\])】](?!\())"
     r"|\{\{(?:(?!\{\{)[^\n]){0,300}?\}\}"
-    r"|(?i:< ?(?:todo|placeholder|fill(?:[-_ ]?in)?)(?![a-z])[^<>\n]{0,200}>)"
+    r"|(?i:< ?(?:todo|placeholder|fill(?:[-_ ]?in)?)(?![a-z]|-rule|-opacity)[^<>\n]{0,200}>)"
     r"|[\[【][^\[\]【】\n]{0,80}待填写[^\[\]【】\n]{0,80}[\]】]"
 )
-_QUOTATION = r'"[^"]{0,500}"|“[^“”]{0,500}”|「[^「」]{0,500}」|\$[^$\n]{0,300}\$'
+_QUOTATION = r'"[^"]{0,500}"|“[^“”]{0,500}”|「[^「」]{0,500}」'
+_FORMULA = r"\$[^$\d\s][^$\n]{0,300}\$"
 
 
 def check_placeholders(report: Report, snapshot_text: Callable[[str], str | None]) -> None:
@@ -56,8 +57,7 @@ def _in_statement(statement: Statement, given: list[str], page_says: Callable[[s
         return ""
     # Comments are opened up, since masking would hide them.
     text = URL.sub(" ", mask_verbatim(statement.raw.replace("<!--", " ")))
-    if statement.citations:
-        text = re.sub(_QUOTATION, " ", text)
+    text = re.sub(f"{_FORMULA}|{_QUOTATION}" if statement.citations else _FORMULA, " ", text)
     shown = plain_text(statement.raw)
     for mark in re.finditer(_PLACEHOLDER, text):
         holders = [other for other in given if mark[0] in other]

@@ -1,5 +1,7 @@
 """What must be written down for the reader: the plan, the open questions, assumptions and a follow-up's scope."""
 
+import re
+
 from deep_research.bundle.record import Question
 from deep_research.gate.document import Document, Section, loose_text, position_in
 from deep_research.gate.faults import excerpt
@@ -59,7 +61,8 @@ def _check_dropped(plan: Document, section: Section, questions: list[Question]) 
         text = plain_text(block.text)
         is_item = len(block.parents) == 1 and block.parents != last_item and not block.quoted
         last_item = block.parents[:1]
-        if is_item or (not block.parents and text.rstrip(" |").endswith(("?", "？"))):
+        is_note = re.match(r"(?!Q|问题)\w{2,12}[:：]", text)  # such as "Scope: ..."
+        if (is_item and not is_note) or (len(block.parents) < 2 and text.rstrip(" |").endswith(("?", "？"))):
             loose = letters_and_digits(text)
             if loose and not any(question in loose or loose in question for question in recorded):
                 message = f'The plan asks "{excerpt(text)}", but the record has no such question.'

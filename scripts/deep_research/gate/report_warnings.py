@@ -40,6 +40,11 @@ _SAYS_UNOPENED = (
     r"|未|没|无法|不能|不可|仅|只|失败|付费|线索|摘要"
 )
 _SAYS_NOTHING_OPEN = r"(?i)\W*(?:none|nothing|no |n/a|all |无|没有|暂无|全部|均已)"
+_SAYS_UNFINISHED = (
+    r"(?i)(?:could not|couldn't|cannot|unable to) answer th|question (?:remains|is still) (?:open|unanswered)"
+    r"|(?:this|our|the) (?:research|report) is (?:still )?(?:incomplete|unfinished|partial)"
+    r"|(?:未能|无法)回答[这该此本]|本[次轮]?(?:研究|调研|报告)[尚还仍]?[未没]有?(?:完成|查完)"
+)
 _DIGIT = re.compile(r"\d")
 _NUMBERED_MARKER = r"(?<![\w\]])\[\^?\d{1,3}\](?![(\[])|(?<=[\u3400-\u9fff])\[\^?\d{1,3}\]|(?<![\w\]])\[s\d{1,3}\]"
 _HIDDEN = r"(?i)<\w+\s[^<>]*(?:\bhidden\b|display: ?none)"
@@ -79,7 +84,7 @@ def _check_sections(report: Report) -> None:
         if "<" in statement.raw and "\\<" not in statement.raw and re.search(_HIDDEN, statement.raw):
             message = "HTML here hides text from the reader."
             document.warn("report_hidden_text", statement.line, message, "Remove the tag.")
-        elif "orem ipsum" in statement.text and not statement.citations:
+        elif "orem ipsum" in statement.prose and not statement.citations:
             document.warn("report_dummy_text", statement.line, '"Lorem ipsum" is dummy text.', "Write the text.")
 
 
@@ -165,7 +170,7 @@ def _check_filler(report: Report, snapshots: Snapshots) -> None:
     for all_hints, phrases, words in _FILLER:
         hints = [hint for hint in all_hints if hint in lower]
         for statement in report.body if hints else ():
-            text = statement.text.lower()
+            text = statement.prose.lower()
             if not any(hint in text for hint in hints) or statement.quoted or statement.kind == "heading":
                 continue
             is_excused = "?" in text or "？" in text or (statement.citations and statement.block in with_figures)
@@ -176,6 +181,11 @@ def _check_filler(report: Report, snapshots: Snapshots) -> None:
 
 
 def _check_nothing_open(report: Report) -> None:
+    def warn(statement: Statement) -> None:
+        message = f'The record says complete, but the report leaves work open: "{excerpt(statement.text)}"'
+        fix = "Finish it, move it to the limitations, or deliver as partial."
+        report.document.warn("complete_report_lists_open_items", statement.line, message, fix)
+
     # The open questions of a survey are the field's, not the research's.
     like = report.document.sections_like(STILL_OPEN[:-1] if report.reader.profile == "survey" else STILL_OPEN)
     for section in [report.general["unresolved"]] if "unresolved" in report.general else like:
@@ -184,10 +194,12 @@ def _check_nothing_open(report: Report) -> None:
         )
         items = [statement for statement in report.statements_of(section) if statement.kind != "heading"]
         if items and section.heading.level > 1 and not is_an_answer and not re.match(_SAYS_NOTHING_OPEN, items[0].text):
-            message = f'The record says complete, but the report lists as open: "{excerpt(items[0].text)}"'
-            fix = "Finish it, move it to the limitations, or deliver as partial."
-            report.document.warn("complete_report_lists_open_items", section.heading.line, message, fix)
-            return
+            return warn(items[0])
+    for statement in report.body:
+        hints = ("answer", "question", "research is", "report is", "回答", "完")
+        is_own = not statement.quoted and any(hint in statement.prose for hint in hints)
+        if is_own and re.search(_SAYS_UNFINISHED, statement.prose):
+            return warn(statement)
 
 
 def _check_subjects(report: Report, coverages: list[QuestionCoverage]) -> None:

@@ -11,7 +11,7 @@ from deep_research.gate.faults import excerpt
 from deep_research.gate.fields import Node
 from deep_research.gate.folder import MEGABYTE, Folder, OutsideBundle, read_file, unreadable
 from deep_research.gate.record_rules import RecordReader, is_users_own
-from deep_research.text.plain import counted_characters
+from deep_research.text.plain import counted_characters, letters_and_digits
 
 MAX_TOTAL_BYTES = 1024 * MEGABYTE
 _KEPT_BYTES = 16 * MEGABYTE
@@ -30,6 +30,7 @@ _ERROR_PAGE = (
     r"|(?:verify|confirm) (?:that )?you(?: are|'re) (?:a )?(?:human|not a robot)|are you a robot|checking your browser"
     r"|(?:subscribe|sign in|log in|register) to (?:continue|read|view|access)|please (?:sign|log) ?in\b"
     r"|page (?:you requested |you are looking for )?(?:was not|could not be|cannot be|can't be) found"
+    r"|subscribers only|rate limit exceeded|too many requests|temporarily unavailable|under maintenance"
     r"|complete the captcha|unusual traffic|accept (?:all )?cookies to|domain is for sale"
     r"|页面不存在|页面未找到|找不到(?:该|此)?(?:页面|网页)|访问被拒绝|拒绝访问|无权访问|请先?登录"
     r"|登录后(?:查看|继续|阅读)|请完成.{0,4}验证|请输入验证码|人机验证|环境异常|访问过于频繁"
@@ -49,6 +50,7 @@ class Snapshots:
     def __init__(self, folder: Folder, reader: RecordReader, report: Document | None) -> None:
         self._folder = folder
         self._report_lines = {line.strip() for line in report.text.split("\n")} if report else set()
+        self._claims = {letters_and_digits(claim["claim"]) for claim in reader.record["key_claims"]}
         self._texts: dict[str, str] = {}
         self._paths: dict[str, str] = {}
         self._owners: dict[str, str] = {}
@@ -57,7 +59,7 @@ class Snapshots:
             folder.hashes[name]: name for name in (LOG, PLAN, RECORD, REQUEST, REPORT) if name in folder.hashes
         }
         self.binary: set[str] = set()  # documents and images, which a person can check though we cannot
-        self.faulty: set[str] = set()  # unreadable, and reported as such
+        self.faulty: set[str] = set()  # unreadable or changed, and reported as such
         for source in reader.record["sources"]:
             name = source["source_id"]
             node = reader.sources[name]
@@ -86,8 +88,8 @@ class Snapshots:
             message = f"The snapshot of {name} is the bundle's own {own_file}."
             node.error(f"researcher_authored_snapshot:{name}", "snapshot_path", message, "Save the page itself.")
             return False
-        if source.get("snapshot_sha256", "").lower() != digest:
-            _report_mismatch(source, node, data, digest)
+        if source.get("snapshot_sha256", "").lower() != digest and _report_mismatch(source, node, data, digest):
+            return False
         # Spacing makes no second page, but only a short one is worth the time that it takes to remove it.
         content = sha256(b"".join(data.split())) if len(data) < 8 * _SHORT_PAGE else digest
         if data.strip() and (first := self._owners.setdefault(content, name)) != name and not source.get("copy_of"):
@@ -157,6 +159,8 @@ class Snapshots:
                 return "source_snapshot_empty", "is all but empty"
             if not is_own and not is_captured and re.search(_ERROR_PAGE, text):
                 return "source_snapshot_error_page", "looks like an error, sign-in or bot-check page"
+            if not is_own and not is_captured and _is_only_a_menu(text):
+                return "source_snapshot_empty", "is only a menu"
         if is_own or is_captured:
             return None
         if len(text) < 4 * _SHORT_PAGE and re.search(_OWN_SUMMARY, text[:400]):
@@ -166,13 +170,34 @@ class Snapshots:
         return None
 
     def _repeats_report(self, text: str) -> bool:
+        if len(text) < _SHORT_PAGE and letters_and_digits(text) in self._claims:
+            return True
         lines = [line.strip() for line in text[:2000].split("\n", 20) if len(line) > 20 and line[0] != "#"]
         repeated = [line for line in lines if line in self._report_lines]
         # A short page may be quoted whole, so it takes a citation marker or several lines to tell.
         return len(repeated) > 0.7 * len(lines) and (len(repeated) > 2 or any("[" in line for line in repeated))
 
 
+def _is_only_a_menu(text: str) -> bool:
+    words = (
+        "home",
+        "about",
+        "contact",
+        "privacy",
+        "terms",
+        "sign in",
+        "log in",
+        "首页",
+        "关于",
+        "联系",
+        "登录",
+        "注册",
+    )
+    return len(text) < 300 and sum(word in text.lower() for word in words) > 2 and not re.search(r"\w\. |。|\d", text)
+
+
 def authored_marker(text: str, data: bytes) -> str:
+    """The words by which a snapshot admits that the researcher wrote it, if any. `data` is its bytes."""
     # Bytes fold case several times faster than text that is not ASCII.
     folded = (text.encode() if b"\0" in data[:4096] else data).lower()
     found = [marker for marker in _AUTHORED if marker.encode() in folded]
@@ -195,7 +220,8 @@ def _other_normal_form(name: str) -> str:
     return normalize("NFC" if normalize("NFD", name) == name else "NFD", name)
 
 
-def _report_mismatch(source: Source, node: Node, data: bytes, digest: str) -> None:
+def _report_mismatch(source: Source, node: Node, data: bytes, digest: str) -> bool:
+    """Whether the text itself may have changed, so that nothing can be checked against it."""
     from deep_research.gate.review_rules import resaved_hashes
 
     name, given = source["source_id"], source.get("snapshot_sha256", "").lower()
@@ -208,3 +234,5 @@ def _report_mismatch(source: Source, node: Node, data: bytes, digest: str) -> No
     else:
         fix = "Restore the file, or capture the page again as a new source."
         node.error(label, "snapshot_sha256", f"{path} changed after it was recorded; its hash is now {digest}.", fix)
+        return True
+    return False

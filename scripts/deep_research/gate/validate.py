@@ -113,7 +113,10 @@ def write_receipt(path: str | os.PathLike[str], receipt: Receipt) -> None:
         write_atomic(Path(path) / RECEIPT, dump_json(receipt))
     except OSError as error:
         discard_receipt(path)
-        label, message = f"validation_receipt_write_failed:{error.strerror}", f"It cannot be written: {error.strerror}."
+        label, message = (
+            f"validation_receipt_write_failed:{error.strerror}",
+            f"The receipt cannot be written: {error.strerror}.",
+        )
         found = fault(ERROR, label, RECEIPT, 0, message, "Make the folder writable, or copy the bundle to one that is.")
         receipt["status"] = "error"
         receipt["errors"].insert(0, found.label)
@@ -173,7 +176,7 @@ class _Validation:
         text = self.folder.text(name)
         least, code, fix = _SHORTEST[name]
         if text is not None and counted_characters(text) < least:
-            self.faults.append(fault(ERROR, code, name, 0, f"It has fewer than {least} letters and digits.", fix))
+            self.faults.append(fault(ERROR, code, name, 0, f"{name} has fewer than {least} letters and digits.", fix))
             return None
         return text
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from deep_research.text.plain import LINK_TARGET, mask_verbatim
 
-_MARKER = re.compile(rf"(\[)?[\[【［]\^? ?([A-Z][^\[\]【】［］]{{0,400}})[\]】］](?(1)\])({LINK_TARGET})?")
+_MARKER = re.compile(rf"(\[)?[\[【［][*^]{{0,2}} ?([A-Z][^\[\]【】［］]{{0,400}})[\]】］](?(1)\])({LINK_TARGET})?")
+# A link's title and an image's description, which a reader does not see.
+_UNSEEN = r'\]\([^\s()]* "[^"\n\[]{0,200}\[[^"\n]{0,200}"\)|!\[[^\[\]]{0,200}\[[^\[\]]{0,200}\][^\[\]]{0,200}\]\('
 _SEPARATOR = re.compile(r"[,;，；、&/\s]+")
 _ID = re.compile(r"[A-Z][A-Z0-9_-]*")
 _USUAL_ID = re.compile(r"S[0-9]+|[A-Z][0-9]{1,2}|[A-Z]9+|[A-Z]+_[0-9]+")
@@ -30,10 +32,13 @@ def find_citations(inline_markdown: str, known_ids: Collection[str]) -> list[Cit
     if "[" not in inline_markdown and "【" not in inline_markdown and "［" not in inline_markdown:
         return []
     known = frozenset(known_ids)
+    shown = mask_verbatim(inline_markdown)
+    if "](" in shown:
+        shown = re.sub(_UNSEEN, lambda part: " " * len(part[0]), shown)
     return [
         Citation(marker.start(), marker.end(), ids, _target(inline_markdown[marker.start(3) : marker.end(3)]))
-        for marker in _MARKER.finditer(mask_verbatim(inline_markdown))
-        if (ids := _ids(marker[2], known))
+        for marker in _MARKER.finditer(shown)
+        if (ids := _ids(marker[2].rstrip("*"), known))
     ]
 
 
