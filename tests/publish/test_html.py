@@ -92,6 +92,12 @@ def test_a_noted_finding_leads_to_a_page_in_another_language(tmp_path):
     assert "encrypted at rest" in texts(evidence_behind(page_of(folder), 0), ".//blockquote")[0]
 
 
+def test_a_finding_that_only_names_the_subject_gives_way_to_a_search(tmp_path):
+    page = page_of(showcase.english(tmp_path))
+    evidence = page.get_element_by_id(page.xpath("//td[starts-with(., 'No')]//a/@data-evidence")[0])
+    assert "cannot be hosted on your own servers" in texts(evidence, ".//blockquote")[0]
+
+
 def test_a_page_on_one_line_is_quoted_around_its_figure(tmp_path):
     text = "Unrelated words. " * 300 + "The Pro plan costs $49 per month. " + "More words. " * 300
     page = page_of(

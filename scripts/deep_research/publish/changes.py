@@ -26,6 +26,7 @@ from deep_research.text.terms import terms
 KINDS = ("changed", "vanished", "reworded")  # gravest first
 _WORD = re.compile(r"(?:(?<![\w-])[-−])?\d+(?:[.,]\d+)*|[\u2e80-\u9fff]|[^\W\d_\u2e80-\u9fff]+|[%$€£¥<>≤≥✓✔✗✘]")
 _LINK = re.compile(rf"\]{LINK_TARGET}")
+_TRAILING_ZEROS = re.compile(r"(?<=\d)\.0+$")
 _NEGATIONS = {"no", "not", "never", "without", "cannot", "t", "nor", "不", "没", "未", "无", "非"}
 # A sentence this long is taken to be the same one wherever on the page it turns up.
 _DISTINCTIVE_WORDS = 6
@@ -214,7 +215,9 @@ def _meaning_differs(claim: str, old: _Sentence, new: _Sentence, has_figures: bo
         return False
     if _NEGATIONS.intersection(old.words) != _NEGATIONS.intersection(new.words):
         return True
-    wanted, before, after = (set(terms(text)) for text in (claim, old.text, new.text))
+    wanted, before, after = (
+        {_TRAILING_ZEROS.sub("", term) for term in terms(text)} for text in (claim, old.text, new.text)
+    )
     if len(wanted & before) >= _BEARS_ON_CLAIM * len(wanted) or has_figures:
-        return any(not (has_figures and term[0].isdigit()) for term in wanted & before - after)
+        return bool(wanted & before - after)
     return bool(before - after)  # the claim is in another language, so any lost word may be the one that matters

@@ -26,7 +26,7 @@ _STATES = {
 FIGURE_STATES = ("checked", "confirmed", "calculated", "assumed", "doubtful", "unverified")
 UNSETTLED = ("doubtful", "unverified")
 # The share of a claim's terms that a noted finding must hold to be taken for its evidence.
-_NOTED_OVERLAP = 0.5
+_LIKELY_NOTED, _SURELY_NOTED = 0.5, 0.8
 
 
 @dataclass
@@ -98,11 +98,10 @@ class Checker:
         for figure in evidence.figures:
             figure.span = figure.span and snapshot.best_mention(figure.span, evidence.claim)
         marks = [figure.span for figure in evidence.figures if figure.span]
-        evidence.spans = marks or self._quoted(evidence, snapshot) or self._noted_spans(evidence, _NOTED_OVERLAP)
+        evidence.spans = marks or self._quoted(evidence, snapshot)
         if not evidence.spans:
-            evidence.is_exact = False
             nearest = [figure.nearest_span for figure in evidence.figures if figure.nearest_span]
-            evidence.spans = nearest or snapshot.search(evidence.claim) or self._noted_spans(evidence, 0)
+            evidence.spans, evidence.is_exact = (nearest, False) if nearest else self._by_words(evidence, snapshot)
         evidence.excerpts = snapshot.excerpts(evidence.spans, marks)
 
     def _check(self, statement: Statement, claim: str) -> Checked:
@@ -147,13 +146,21 @@ class Checker:
                 return [(start, start + len(quote))]
         return []
 
-    def _noted_spans(self, evidence: Evidence, least_overlap: float) -> list[Span]:
-        """A finding's summary is in the report's language, so it also leads to a page in another."""
+    def _by_words(self, evidence: Evidence, snapshot: Snapshot) -> tuple[list[Span], bool]:
+        """The finding most like the claim, unless a search does better; and whether it is such a finding.
+
+        A finding's summary is in the report's language, so it also leads to a page in another.
+        """
         if evidence.source_id not in self._noted:
             self._noted[evidence.source_id] = unless_malformed(lambda: self._findings(evidence.source_id), [])
         wanted = set(terms(evidence.claim))
-        span, held = max(self._noted[evidence.source_id], key=lambda one: len(one[1] & wanted), default=(None, set()))
-        return [span] if span and len(held & wanted) >= least_overlap * max(len(wanted), 1) else []
+        shares = [(len(held & wanted) / max(len(wanted), 1), span) for span, held in self._noted[evidence.source_id]]
+        share, span = max(shares, default=(0.0, None))
+        searched = snapshot.search(evidence.claim) if share < _SURELY_NOTED else []
+        found = wanted.intersection(terms(" ".join(snapshot.text[start:end] for start, end in searched)))
+        if span and share >= len(found) / max(len(wanted), 1):
+            return [span], share >= _LIKELY_NOTED
+        return searched, False
 
     def _findings(self, source_id: str) -> list[tuple[Span, set[str]]]:
         snapshot = self.snapshot(source_id)

@@ -22,6 +22,7 @@ _CONTEXT_LIMIT = 220
 _MAX_LINES = 6
 _PASSAGE_BUDGET = 420
 _PROMISING_LINES = 6
+_CLEAR_LEAD = 1.8
 _COMMON = 80  # a term that a page has more often than this points nowhere
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _PAGE_NUMBER = re.compile(r"(?:#{1,6} +|\[|<!-- *)(?:page|slide) (\d{1,5})\b", re.IGNORECASE)
@@ -83,29 +84,34 @@ class Snapshot:
 
     def search(self, claim: str) -> list[Span]:
         """The one or two passages that are closest to a claim."""
+        text = self.text
+        # Ranking every line of every cited page is slow, so a long page is first cut down by the claim's rare words.
+        if len(self.lines) > 3 * _PROMISING_LINES and (lines := self._promising_lines(claim)):
+            (best, score), runner_up = lines[0], max((score for _, score in lines[1:]), default=0)
+            if score >= _CLEAR_LEAD * runner_up and len(self.lines[best]) <= _LINE_LIMIT and self.lines[best][0] != "#":
+                return [self.span_of_lines(best + 1, best + 1)]
+            kept = {line + step for line, _ in lines for step in (-1, 0, 1)}
+            text = "\n".join(line if index in kept else "" for index, line in enumerate(self.lines))
         from deep_research.text.passages import best_passages
 
         spans = []
-        for passage in best_passages(claim, self._near_rare_terms(claim), _PASSAGE_BUDGET, floor=0.75)[:2]:
+        for passage in best_passages(claim, text, _PASSAGE_BUDGET, floor=0.75)[:2]:
             start, end = self.span_of_lines(passage.first_line, passage.last_line)
             inside = self.text.find(shown := passage.text.strip("… "), start, end)
             spans.append((inside, inside + len(shown)) if inside >= 0 else (start, end))
         return spans
 
-    def _near_rare_terms(self, claim: str) -> str:
-        """The text with all but its most promising lines left blank: ranking every line of every page is slow."""
-        if len(self.lines) <= 3 * _PROMISING_LINES:
-            return self.text
+    def _promising_lines(self, claim: str) -> list[tuple[int, int]]:
+        """Indexes of lines with their scores, best first."""
         lowered, scores = self.text.lower(), Counter[int]()
-        starts = list(accumulate(len(line) + 1 for line in lowered.split("\n")))
+        ends = list(accumulate(len(line) + 1 for line in lowered.split("\n")))
         for term in dict.fromkeys(terms(claim)):
-            if count := lowered.count(term):
-                rarity, place = round(100 * math.log(1 + len(starts) / count)), -1
-                while count <= _COMMON and (place := lowered.find(term, place + 1)) >= 0:
-                    line = bisect_right(starts, place)
-                    scores[line], place = scores[line] + rarity, starts[line] - 1
-        kept = {line + step for line, _ in scores.most_common(_PROMISING_LINES) for step in (-1, 0, 1)}
-        return "\n".join(line if index in kept else "" for index, line in enumerate(self.lines)) if kept else self.text
+            if 0 < (count := lowered.count(term)) <= _COMMON:
+                rarity, place = round(100 * math.log(1 + len(ends) / count)), 0
+                while (place := lowered.find(term, place)) >= 0:
+                    line = bisect_right(ends, place)
+                    scores[line], place = scores[line] + rarity, ends[line]
+        return scores.most_common(_PROMISING_LINES)
 
     def excerpts(self, spans: Sequence[Span], marks: Sequence[Span]) -> list[Excerpt]:
         """The lines that `spans` touch, neighbours joined, with `marks` highlighted."""
