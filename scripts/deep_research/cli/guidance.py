@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from deep_research.bundle.coverage import LEDGER_PROFILES
 from deep_research.bundle.record import Record
 from deep_research.bundle.store import Bundle
 from deep_research.research.conflicts import open_conflicts, open_echoes
@@ -44,7 +45,7 @@ def guidance_for(bundle: Bundle, record: Record, receipt: "Receipt | None" = Non
         ]
         return Guidance(Step("check", lines))
     tasks = [task for task in list_tasks(bundle.folder) if task.status != "done" and task.role != "reviewer"]
-    if record["profile"] in ("scan", "audit"):
+    if record["profile"] in LEDGER_PROFILES:
         return Guidance(_finishing_step(bundle, record, receipt), tasks=tasks)
     gaps = ranked_gaps(record)
     if record.get("blocked"):

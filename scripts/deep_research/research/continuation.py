@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from deep_research.bundle.coverage import LEDGER_PROFILES
 from deep_research.bundle.record import Question, Record
 from deep_research.bundle.store import RECORD, REPORT, REQUEST, Bundle
 from deep_research.core import clock
@@ -29,7 +30,7 @@ def start_gap_fill(
     """`reopen` maps question ids to the reason for taking them up again. The earlier bundle is not changed."""
     settings, before = load_settings(), earlier.record()
     record = copy.deepcopy(before) if is_ours(before) else _adopted(earlier, before, settings)
-    if record["profile"] in ("scan", "audit"):
+    if record["profile"] in LEDGER_PROFILES:
         record["profile"] = "research"
     take_up(record)
     known_ids(list(reopen), [question["question_id"] for question in record["questions"]], "question")

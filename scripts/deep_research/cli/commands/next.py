@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from deep_research.bundle.coverage import LEDGER_PROFILES
 from deep_research.bundle.record import Record, is_opened, language_of
 from deep_research.bundle.store import Bundle
 from deep_research.cli.guidance import Guidance, guidance_for
@@ -41,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
     head = [f"BUNDLE = {shell_word(bundle.folder)} | deep = {deep_command()} | rules: {skill_root() / 'SKILL.md'}"]
     if is_ours(record):
         head += _framing(record)
+    if is_ours(record) and record["profile"] not in LEDGER_PROFILES:
         known, tried = list(_known(record)), list(_tried(record))
         room = max(1, MAX_LINES - len(head) - len(tried) - len(tail))
         head += (
