@@ -87,7 +87,7 @@ def main() -> None:
     seconds("warm up ", 100)
     worst = 0.0
     for piece in PIECES:
-        small, large = seconds(piece, SIZE // 4), seconds(piece, SIZE)
+        small, large = (min(seconds(piece, size) for _ in range(3)) for size in (SIZE // 4, SIZE))
         worst = max(worst, large / small)
         print(f"{piece!r:42} {small:6.3f} s {large:6.3f} s  x{large / small:.1f}", flush=True)
     print(f"{len(PIECES)} patterns; the worst grew {worst:.1f} times")
