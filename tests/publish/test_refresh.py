@@ -196,3 +196,9 @@ def test_a_figure_that_the_page_repeats_is_followed_in_the_claims_own_sentence(s
     saved = source(convert_html(page.encode()).text, "Acme", site.serve("/page", page.replace("10 well", "11 well")))
     result = refreshed(write_bundle(tmp_path, "The Note 10 is called well designed [S1].", [saved]))
     assert [change["new"] for change in result["changes"]] == ["Reviewers call the Note 11 well designed."]
+
+
+def test_a_result_that_cannot_be_saved_is_still_printed(cite, tmp_path):
+    (tmp_path / "bundle.refresh").write_text("In the way.", encoding="utf-8")
+    done = deep("refresh", cite())
+    assert "Unchanged: 1" in done.stdout and "Cannot save" in done.stderr

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from deep_research.bundle.record import Record, sources_by_id
@@ -81,10 +82,14 @@ class Edition:
             return text
         hidden = self.words["private_place"]
         text = URL.sub(lambda url: shareable_link(url[0]) or hidden, without_local_paths(text, hidden))
-        for source in self.record["sources"]:
-            if source.get("url", "").startswith("file:") and "." in (name := file_name(source["url"])):
-                text = text.replace(name, hidden).replace(escape_markdown(name), hidden)
+        for name in self._file_names:
+            text = text.replace(name, hidden).replace(escape_markdown(name), hidden)
         return text
+
+    @cached_property
+    def _file_names(self) -> list[str]:
+        urls = (source.get("url", "") for source in self.record["sources"])
+        return [name for url in urls if url.startswith("file:") and "." in (name := file_name(url.partition("?")[0]))]
 
 
 @remembered_verdicts()  # the gate and the marks ask about the same figures
@@ -94,9 +99,9 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
         raise InputError(f"There is no citation style {style[:40]!r}. Set export.citation_style to {'/'.join(STYLES)}.")
     manuscript, receipt = read_manuscript(bundle), validate_bundle(bundle.folder)
     record, own_words = manuscript.record, words(manuscript.language)
+    private = {source["source_id"] for source in record["sources"] if share and is_private(source)}
     notices = [label_notice(receipt, record["profile"], own_words, share)]
     if refreshed := latest_result(bundle):
-        private = {source["source_id"] for source in record["sources"] if share and is_private(source)}
         notices += unless_malformed(lambda: [refresh_notice(refreshed, own_words, private)], [])
     notices += open_questions(manuscript, receipt, own_words)
     edition = Edition(record, manuscript.title, manuscript.language, style, share, label_of(receipt), notices)
@@ -105,8 +110,8 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
         edition.checked = checker.check_all(manuscript.statements)
     else:
         edition.checked = [Checked(statement, statement.text, [], {}) for statement in manuscript.statements]
-    if share:
-        edition.checked = [_without_private_quote(checked, record, checker) for checked in edition.checked]
+    if private:
+        edition.checked = [_without_private_quote(checked, private, checker) for checked in edition.checked]
     faults = [fault for fault in receipt.get("findings", []) if fault["file"] == REPORT]
     _Marker(edition, manuscript, [(fault["line"], fault["message"]) for fault in faults]).mark()
     withheld = {reference.source_id for reference in edition.references if reference.withheld}
@@ -118,13 +123,12 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
     return edition
 
 
-def _without_private_quote(checked: Checked, record: Record, checker: Checker) -> Checked:
+def _without_private_quote(checked: Checked, private: set[str], checker: Checker) -> Checked:
     statement = checked.statement
-    cited = [source for source in record["sources"] if source["source_id"] in statement.citations]
-    private = [source["source_id"] for source in cited if is_private(source)]
-    said = letters_and_digits(statement.text) if private else ""
-    is_copied = len(said.encode()) >= 20 and any(said in checker.snapshot(name).letters for name in private)
-    if is_copied or (said and statement.quoted and len(private) == len(cited)):
+    cited = private.intersection(statement.citations)
+    said = letters_and_digits(statement.text) if cited else ""
+    is_copied = len(said.encode()) >= 20 and any(said in checker.snapshot(name).letters for name in cited)
+    if is_copied or (said and statement.quoted and private.issuperset(statement.citations)):
         return Checked(statement, _WITHHELD, [], {})
     return checked
 

@@ -7,6 +7,7 @@ It exits 0 whatever it finds; `status` in --json is changed, unchanged or not_ch
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
 from deep_research.bundle.store import Bundle
@@ -36,7 +37,13 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--out names the folder of a gap-fill run. Add --gap-fill, or leave --out away.")
     bundle = Bundle.open(args.bundle)
     result, new_copies = refresh(bundle, load_settings())
-    note = save(result, results_folder(bundle))
+    try:
+        note = str(save(result, results_folder(bundle)))
+    except OSError as error:  # the result is still worth printing
+        note = ""
+        print(
+            f"deep: Cannot save to {results_folder(bundle)}: {error.strerror}. Use --json to keep it.", file=sys.stderr
+        )
     reasons, started = reasons_to_reopen(result, readable_record(bundle)), ""
     if args.gap_fill and reasons:
         from deep_research.publish.gap_fill import start_mending
@@ -44,12 +51,13 @@ def run(args: argparse.Namespace) -> int:
         out = Path(args.out).expanduser() if args.out else None
         started = str(start_mending(bundle, out, reasons, new_copies).folder)
     if args.json:
-        print(json.dumps({**result, "note": str(note), "gap_fill": started}, ensure_ascii=False))
+        print(json.dumps({**result, "note": note, "gap_fill": started}, ensure_ascii=False))
         return 0
     print(counts(result, "en"), f"Sentences affected: {len({(c['line'], c['sentence']) for c in result['changes']})}.")
     if details := _details(result):
         print(fenced("\n".join(details)))
-    print(f"In full: {note}")
+    if note:
+        print(f"In full: {note}")
     if started:
         print(f"Reopened {', '.join(reasons)} in a new bundle, which holds the new copies. Patch only those sentences.")
         print(f"Next: deep next {shell_word(started)}")
