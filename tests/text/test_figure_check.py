@@ -155,6 +155,7 @@ def test_another_value_scale_currency_or_unit_is_missing(claim, page):
         ("Acme Pro costs $199 per month", PLANS, "subject"),
         ("Pro includes 10 GB of storage", PRICE_LIST, "subject"),
         ("Input costs $15 per million tokens", PRICE_LIST, "subject"),
+        ("Free costs $20", PRICE_LIST.replace("10 GB storage", "$0"), "subject"),
         ("Acme had an uptime of 97.4%", TEST, "subject"),
         ("Acme's latency was 340 ms", TEST, "subject"),
         ("甲公司的营业收入为52亿元", "甲公司的营业收入为38亿元，乙公司的净利润为52亿元。", "wording"),

@@ -17,6 +17,7 @@ def only(text):
         ("$1.2B", "money", 1.2e9, "$"),
         ("12亿美元", "money", 1.2e9, "USD"),
         ("US$ 3,400,000", "money", 3.4e6, "USD"),
+        ("HK$5 dollars", "money", 5, "HKD"),
         ("1.234,56 €", "money", 1234.56, "EUR"),
         ("人民币4.78万亿元", "money", 4.78e12, "CNY"),
         ("Rs 5 crore", "money", 5e7, "rupee"),

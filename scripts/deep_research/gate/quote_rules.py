@@ -1,7 +1,9 @@
 """Quoted words are on their page: the evidence quotes of key claims, block quotes, and quotations in prose."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from deep_research.bundle.record import KeyClaim, Record
 from deep_research.bundle.store import RECORD, REPORT
@@ -14,6 +16,9 @@ from deep_research.text.plain import letters_and_digits, plain_text
 from deep_research.text.quotes import QuotedPage
 from deep_research.text.statements import Statement
 from deep_research.text.units import is_chinese
+
+if TYPE_CHECKING:
+    from deep_research.gate.figure_givens import Givens
 
 _QUOTATION = re.compile(r'(?<![0-9A-Za-z])"([^"]{6,600})"|“([^“”]{6,600})”|「([^「」]{6,600})」')
 # Shorter ones are mostly terms and names. A Chinese character counts as half a word.
@@ -59,16 +64,22 @@ def _is_chinese_page(page: Page) -> bool:
 
 def evidence_quote_faults(record: Record, sources: SourcePages, reported: Collection[str]) -> list[Fault]:
     """`reported` are the figures already found missing from their pages; no quote could hold those."""
-    faults = []
+    faults, givens = [], cache(lambda: _givens_of(record))
     for claim in record["key_claims"]:
         if sources.opened(claim.get("source_ids", [])):
-            for code, detail, message, fix in _evidence_problems(claim, sources, reported):
+            for code, detail, message, fix in _evidence_problems(claim, sources, reported, givens):
                 faults.append(Fault(f"quantitative_{code}", ERROR, RECORD, 0, message, fix, claim["claim_id"] + detail))
     return faults
 
 
+def _givens_of(record: Record) -> "Givens":
+    from deep_research.gate.figure_givens import Givens
+
+    return Givens(record, "")
+
+
 def _evidence_problems(
-    claim: KeyClaim, sources: SourcePages, reported: Collection[str]
+    claim: KeyClaim, sources: SourcePages, reported: Collection[str], givens: Callable[[], "Givens"]
 ) -> Iterator[tuple[str, str, str, str]]:
     name, quote = claim["claim_id"], claim.get("evidence_quote")
     quote = quote.strip() if isinstance(quote, str) else ""
@@ -77,6 +88,7 @@ def _evidence_problems(
     pages = sources.pages(claim["source_ids"])
     verdicts = check_claim(text, [Page(quote)])
     lacking = [v for v in verdicts if v.status == "missing" and v.figure.role == FACT and v.reason in ("", "input")]
+    lacking = [verdict for verdict in lacking if not givens().hold_even_if_cited(text, verdict.figure)]
     is_reported = any(verdict.figure.text in reported for verdict in verdicts)
     is_exempt = any(verdict.status == "assumed" or verdict.reason == "absent" for verdict in verdicts)
     is_quantitative = claim.get("claim_type") == "quantitative" and not is_exempt

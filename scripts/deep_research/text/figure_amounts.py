@@ -128,7 +128,7 @@ def _with_unit(lowered: str, figure: Figure, word: str, end: int) -> Figure:
         currency = CURRENCIES[word]
         if figure.currency and not same_currency(currency, figure.currency):
             return figure
-        keeps_own = figure.currency and currency == r"\Z"
+        keeps_own = figure.currency and currency == "$"
         return figure._replace(end=end, kind="money", currency=figure.currency if keeps_own else currency)
     if figure.currency:
         return figure

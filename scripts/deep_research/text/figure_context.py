@@ -108,11 +108,11 @@ class Context:
 
     @cached_property
     def terms(self) -> set[str]:
-        return terms_of(" _ ".join((*self.clause, self.labels, self._heading)))
+        return terms_of(" | ".join((*self.clause, self.labels, self._heading)))
 
     @cached_property
     def sentence_terms(self) -> set[str]:
-        return terms_of(" _ ".join((*self.sentence, self.labels)))
+        return terms_of(" | ".join((*self.sentence, self.labels)))
 
     @cached_property
     def written_names(self) -> list[str]:

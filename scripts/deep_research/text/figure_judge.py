@@ -13,12 +13,16 @@ from deep_research.text.figure_types import FACT, SOFT, Figure, Verdict
 from deep_research.text.figure_values import EXACT, agreement, closeness, same_value
 from deep_research.text.numerals import fold
 
+# A sentence with more figures than this is a data dump: its values are checked, their subjects are not.
+_MOST_PLACED = 60
+
 
 class Judge:
     def __init__(self, claim: str, pages: Sequence[Page], row_label: str, column_label: str) -> None:
         self._claim = claim
         self._lowered = fold(claim).lower()
         self._pages = pages
+        self._unplaced: dict[tuple[Figure, str, str], Verdict] = {}
         self._column_label = column_label
         self._labels = f"{row_label} | {column_label}" if row_label or column_label else ""
         self._may_be_marked = may_be_marked(self._lowered + self._labels.lower())
@@ -31,7 +35,7 @@ class Judge:
         inputs = {verdict.figure.value: verdict for verdict in verdicts if verdict.reason in ("constant", "input")}
         for figure in figures:
             if figure.start not in covered:
-                verdict, same = self._judge(figure), inputs.get(figure.value)
+                verdict, same = self._judge(figure, len(figures) <= _MOST_PLACED), inputs.get(figure.value)
                 # "$1,764 over 3 years (calculated: $588 × 3)" names an input twice.
                 if (
                     same
@@ -79,7 +83,15 @@ class Judge:
         verdict = self._judge(figure, is_placed=False)
         return verdict._replace(reason="input") if verdict.status == "missing" else verdict
 
-    def _judge(self, figure: Figure, is_placed: bool = True) -> Verdict:
+    def _judge(self, figure: Figure, is_placed: bool) -> Verdict:
+        if is_placed:
+            return self._search(figure, is_placed=True)
+        key = (figure._replace(start=0, end=0, readings=()), hedge_of(self._claim, figure), self._mark(figure))
+        if key not in self._unplaced:
+            self._unplaced[key] = self._search(figure, is_placed=False)
+        return self._unplaced[key]._replace(figure=figure)
+
+    def _search(self, figure: Figure, is_placed: bool) -> Verdict:
         meant = under_header(figure, self._column_label) if self._column_label else []
         context = Context(self._claim, figure._replace(readings=(*figure.readings, *meant)), self._labels)
         hedge = hedge_of(self._claim, figure)

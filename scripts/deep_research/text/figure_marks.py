@@ -30,13 +30,16 @@ _PATTERNS = {
     r"|(?:^|[，,;:(]|我们?|本文|本报告|笔者|这里|此处)(?:粗略|暂且?|先)?(?:假设|假定)"
     r"|(?:我们?|本文|本报告|笔者|自行|据此|由此|按此)的?(?:粗略)?(?:推算|估算|估计|测算)",
     # Whose estimate? With no source in sight it can only be the author's.
-    "unsourced": r"^\W{0,3}(?:estimated?|rough estimate)\b|(?:^|[，,;:(])(?:粗略)?(?:推算|估算)|\bassum|假设",
+    "unsourced": r"^\W{0,3}(?:estimated?|rough estimate)\b|(?:^|[，,;:(])(?:粗略)?(?:推算|估算)|\bassumption|假设",
+    "unsourced_sentence": r"(?:^|[，,])(?:按|以|照)[^，。]{0,16}(?:推算|估算)"
+    r"|[，,](?:这是|此为|为|属于?|系)(?:推算|估算|假设)",
     "after": rf"[^\d(,;，。]{{0,30}}\((?:{_OWN} |an? ){{0,2}}(?:{_GUESS}"
     r"|(?:本文|我们|笔者|自行|粗略)?的?(?:推算|估算|假设|假定)值?)"
     r"(?:\)|[,;:，])|[^\d,;，。]{0,24}(?: is (?:an |our |my )assum| is (?:our|my) (?:own )?estimate"
     r"|[为是系](?:本文|我们)?的?(?:假设|推算))",
     "absent_before": rf"(?:\b{_PAGE} (?:\w{{2,9}} )?(?:(?:do|does|did|could|can) ?(?:not|n't)|never|nowhere) "
     rf"{_SAYING}s?"
+    r"|\b(?:do|does|did) ?(?:not|n't) (?:list|mention|state|publish)"
     r"|\bno (?:mention|trace|sign|record|source|evidence) (?:of|for)|\b(?:we|i) found no|\bnot found:|\bno such"
     r"|(?:没有?|未能?|并未|无法)(?:写明?|提到|提及|列出|给出|载明?|找到|查到|核到|核实|证实|见到?|出现)"
     r"|找不到|查不到)"
@@ -69,6 +72,8 @@ def mark_of(lowered: str, figure: Figure, is_cited: bool) -> str:
     # An assumption reaches over "and", but not past the end of its clause.
     clause = re.split(r"[;。，]|, (?!and )|\. | but ", before)[-1]
     if _pattern("opening").search(clause) or (not is_cited and _pattern("unsourced").search(clause)):
+        return ASSUMED
+    if not is_cited and _pattern("unsourced_sentence").search(before + after):
         return ASSUMED
     if _pattern("absent_before").search(before[-80:]) or _pattern("absent_after").match(after):
         return ABSENT

@@ -113,7 +113,7 @@ def _is_rather_about(claim: Context, rival: Context, match: Context) -> bool:
         )
         return bool(only_rival and (foreign or rival.terms <= subject)) and is_alike and is_named
     if only_rival & claim.names and foreign & match.names:
-        return len(subject & rival.terms) >= min(2, len(subject))
+        return True
     if only_rival & claim.names and foreign and abs(rival.figure.start - match.figure.start) < 40:
         return len(match.terms - rival.terms) <= 2  # "input $3, output $15"
     # Chinese marks no names, so the rival must hold most of the claim's clause.

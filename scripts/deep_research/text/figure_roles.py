@@ -48,7 +48,9 @@ def with_role(text: str, lowered: str, figure: Figure) -> Figure:
         is_wording = figure.spelled and figure.end - figure.start == 2 and figure.value <= 10
         is_wording = is_wording and is_chinese(lowered[figure.end : figure.end + 1])
         return figure._replace(role=FAINT) if is_wording else figure
-    if lowered[figure.start - 1 : figure.start] == "#" and figure.end - figure.start >= 6:
+    if lowered[figure.start - 1 : figure.start] == "#" and re.match(
+        r"[0-9a-f]{6}\b", lowered[figure.start : figure.start + 7]
+    ):
         return figure._replace(role=LABEL)  # a colour
     rank = _as_rank(lowered, figure)
     if rank:
