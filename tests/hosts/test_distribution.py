@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from deep_research.gate.validate import validate_bundle
+from deep_research.hosts.libraries import LIBRARIES
 from support import ROOT
 
 pytestmark = pytest.mark.hosts
@@ -53,10 +54,13 @@ def copy(tmp_path):
     return shutil.copytree(ROOT, tmp_path / "deep", ignore=skipped)
 
 
-def test_a_plain_copy_sets_itself_up(machine, copy):
+def test_a_plain_copy_sets_itself_up(machine, copy, home):
     deep = ("python3", copy / "scripts" / "deep.py")
     assert "installed" in machine.run(*deep, "setup")
     assert "up to date" in machine.run(*deep, "setup")
+    (libraries,) = home.glob("lib/cpython-*")
+    # The pins are installed without their dependencies, so a missing one shows only here.
+    machine.run("python3", "-c", f"import sys; sys.path.append(sys.argv[1]); import {', '.join(LIBRARIES)}", libraries)
     machine.assert_answers(*deep, out="answer")
     machine.assert_installs(*deep)
     assert "problem" not in machine.run(*deep, "doctor")

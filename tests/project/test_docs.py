@@ -23,7 +23,7 @@ PAGES = sorted(
     + [*ROOT.glob("examples/*.md"), *ROOT.glob("benchmarks/**/README.md"), *ROOT.glob("trials/*.md")]
 )
 each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
-COMMAND_LINE = re.compile(r"(?:^\s*(?:\$ )?(?:\w+=\S+ )*|[&|;] |\bpython3? )(?:\S*/)?deep(?:\.py)? (?=[a-z-])(?=(.*))")
+COMMAND_LINE = re.compile(r"(?:^\s*(?:\$ )?(?:\w+=\S+ )*|[&|;] |\bpython3? )(?:\S+/)?deep(?:\.py)? (?=[a-z-])(?=(.*))")
 PLACEHOLDER = re.compile(r"[A-Z][A-Z_-]*")
 
 

@@ -46,4 +46,5 @@ def test_an_installed_skill_links_only_to_its_own_files_and_references_are_one_h
     files = skill_files()
     linked = set(re.findall(r"\]\(([\w./-]+)", SKILL))
     assert linked <= files.keys()
-    assert {name for name in files if name.startswith("references/")} - linked == set()
+    # The lenses reach the model inside its tasks.
+    assert {name for name in files if name.startswith("references/")} - linked <= {"references/lenses.md"}

@@ -45,7 +45,7 @@ def diagnose() -> list[Check]:
         _writable("reports", reports, "give --out, or set output_dir"),
         _network(settings),
         _browser(settings),
-        Check("keys", "ok", f"set: {', '.join(filter(os.environ.get, KEYS)) or 'none'} (research needs none)"),
+        Check("keys", "ok", ", ".join(filter(os.environ.get, KEYS)) or "none is set, and research needs none"),
     ]
 
 
