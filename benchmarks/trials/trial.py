@@ -17,6 +17,8 @@ from pathlib import Path
 
 import web
 
+from deep_research.gate.validate import validate_bundle
+
 HERE = Path(__file__).resolve().parent
 TASKS = json.loads((HERE / "tasks.json").read_text(encoding="utf-8"))
 PAPER_TASKS = ("digest", "survey")
@@ -70,7 +72,7 @@ def count(folder):
         printed = sum(len(c["output"].encode()) for c in commands)
         checks = [c["exit"] for c in commands if c["words"][:1] in (["write"], ["check"], ["deliver"])]
         report = max(log.parent.rglob("final_report.md"), key=lambda path: path.stat().st_mtime)
-        receipt = json.loads(report.with_name("validation_receipt.json").read_text(encoding="utf-8"))
+        receipt = validate_bundle(report.parent)
         sizes = " | ".join(f"{size / 1000:.1f} kB" for size in (written, report.stat().st_size, printed))
         failed, valid_at = sum(bool(c["exit"]) for c in commands), checks.index(0) + 1 if 0 in checks else "never"
         label = receipt["delivery_status"]

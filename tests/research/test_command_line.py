@@ -210,3 +210,17 @@ def test_a_kill_before_any_write_leaves_a_bundle_that_resumes(tmp_path, command,
         if code != 9:
             break
     assert code == 0 and writes > 1
+
+
+def test_the_chat_summary_is_the_writers_own(tmp_path):
+    Run(tmp_path).finish().write(
+        "## Summary\n\nTake it.\n\n- It is **cheap** [S1].\n- It is steady [S2].\n- No lock-in [S1]."
+    )
+    assert deep("deliver", tmp_path).stdout.splitlines()[1:3] == ["Conclusion: Take it.", "- It is cheap [S1]."]
+
+
+def test_the_users_objection_reaches_the_next_run(tmp_path):
+    Run(tmp_path / "first").finish()
+    deep("decide", tmp_path / "first", "revise", "--note", "-", stdin="Look at prices in Brazil too.")
+    deep("new", "--from", tmp_path / "first", "--out", tmp_path / "second")
+    assert "Aim: Look at prices in Brazil too." in deep("next", tmp_path / "second").stdout

@@ -80,3 +80,16 @@ def test_no_note_crashes_or_spoils_the_bundle(tmp_path, key, value):
     except InputError as error:
         assert "\n" not in str(error)
     assert run.label() in ("partial", "blocked")
+
+
+def test_short_forms_of_findings_and_ids(tmp_path):
+    run = Run(tmp_path)
+    run.note(
+        sources={"S1-S3": "journalism"}, findings=["S1:2-3 Q1, Q2 Pro costs $49", "S2:2 Q2", "S2:3 Q1 Q2 rivals lag"]
+    )
+    assert {source["source_kind"] for source in run.record["sources"]} == {"journalism"}
+    assert [(f["lines"], f["section_ids"], f["summary"]) for f in run.record["findings"]] == [
+        ([2, 3], ["Q1", "Q2"], "Pro costs $49"),
+        ([2, 2], ["Q2"], ""),
+        ([3, 3], ["Q1"], "Q2 rivals lag"),
+    ]

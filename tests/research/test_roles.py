@@ -4,6 +4,7 @@ import re
 import pytest
 
 from deep_research.core.schemas import schema_problems
+from deep_research.research.findings import spelled_out
 from deep_research.research.report import read_draft
 from deep_research.research.roles.writer import recap
 from loop_kit import COUNTER, Run
@@ -104,7 +105,7 @@ def test_the_examples_in_prompts_pass_their_schemas(page):
         assert schema_problems(example, schema) == []
         for key in {"findings", "unknowns", "conflicts", "round", "plan"} & example.keys():
             for entry in example[key] if isinstance(example[key], list) else [example[key]]:
-                assert schema_problems(entry, "note", key.removesuffix("s")) == []
+                assert schema_problems(spelled_out(entry), "note", key.removesuffix("s")) == []
 
 
 def test_both_languages_have_the_same_phrases():

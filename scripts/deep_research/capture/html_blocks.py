@@ -205,7 +205,9 @@ class _Reader:
 
 def _is_label(element: Element, text: str) -> bool:
     if element.tag == "dt":
-        return len(text) < 300 and text[-1] not in ":："
+        # A list of terms without definitions is a table of contents.
+        is_defined = next(element.itersiblings("dd"), None) is not None
+        return is_defined and len(text) < 300 and text[-1] not in ":："
     if len(element) != 1 or element[0].tag not in ("b", "strong") or text[-1] in ".。!！,，":
         return False
     return len(text.encode()) < 100 and text_of(element[0]) == text

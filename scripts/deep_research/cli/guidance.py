@@ -9,6 +9,7 @@ from deep_research.bundle.store import Bundle
 from deep_research.research.conflicts import open_conflicts, open_echoes
 from deep_research.research.gaps import BLOCKING, Gap, ranked_gaps
 from deep_research.research.labels import is_unlabelled
+from deep_research.research.phrases import one_line
 from deep_research.research.report import is_ours, read_draft
 from deep_research.research.steps import Step, research_step, writing_step
 from deep_research.research.tasks import Task, list_tasks
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
 
 _SHOWN_FAULTS = 8
 _SHOWN_GAPS = 4
+_SHOWN_AIMS = 5
 _RULING = '{"conflicts":[{"id":"C1","kind":"version|metric|scope|disagreement|unrelated","why":"..."}]}'
 _UNKNOWN = '{"unknowns":[{"for":"Q1","what":"OPTION ...","checked":["S1"],"measure":"..."}]}'
-_WAIVER = '{"plan":{"why":"...","questions":[{"id":"Q1","independent":false,"kinds":["other"]}]}}'
+_WAIVERS = {"missing_independent": '"independent":false', "missing_source_kind": '"kinds":["..."]'}
 
 
 @dataclass
@@ -31,8 +33,11 @@ class Guidance:
     advice: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
-        gaps = [f"- {gap.section} {gap.type}: {gap.text}" for gap in self.gaps[:_SHOWN_GAPS]]
-        title = [f"Gaps ({len(gaps)} of {len(self.gaps)}):"] if gaps else []
+        sections: dict[str, list[str]] = {}
+        for gap in self.gaps:
+            sections.setdefault(f"{gap.type}: {gap.text}", []).append(gap.section)
+        gaps = [f"- {','.join(names)} {text}" for text, names in list(sections.items())[:_SHOWN_GAPS]]
+        title = ["Top gaps:" if len(sections) > len(gaps) else "Gaps:"] if gaps else []
         first, *rest = self.step.lines or [""]
         return [*title, *gaps, *self.advice, f"Next, {self.step.name}: {first}", *rest]
 
@@ -108,6 +113,8 @@ def _advice(record: Record, gaps: list[Gap]) -> list[str]:
     used = {finding["source_id"] for finding in record["findings"]}
     unlabelled = [s["source_id"] for s in record["sources"] if s["source_id"] in used and is_unlabelled(s)]
     types, advice = {gap.type for gap in gaps}, []
+    if record.get("continuation", {}).get("to_rewrite"):
+        advice += [f"Aim: {one_line(aim, 300)}" for aim in record["continuation"].get("aims", [])[:_SHOWN_AIMS]]
     if unlabelled:
         advice.append(
             f'Label {", ".join(unlabelled[:12])} in a note: {{"sources":{{"{unlabelled[0]}":"official first_party"}}}}'
@@ -119,6 +126,10 @@ def _advice(record: Record, gaps: list[Gap]) -> list[str]:
         advice.append(f"Suspected echoes count as one origin until ruled echo or independent: {names}")
     if "empty_cell" in types:
         advice.append(f"For a cell that cannot be filled, note: {_UNKNOWN}")
-    if types & {"missing_independent", "missing_source_kind"}:
-        advice.append(f"Without such a source the question stays open. If it was never needed, note: {_WAIVER}")
+    for gap_type, change in _WAIVERS.items():
+        if names := ",".join(dict.fromkeys(gap.section for gap in gaps if gap.type == gap_type)):
+            waiver = f'{{"plan":{{"why":"...","questions":[{{"id":"{names}",{change}}}]}}}}'
+            advice.append(
+                f"If you searched and the sources that exist settle it, note {waiver}; the report will say so."
+            )
     return advice

@@ -10,11 +10,12 @@ from deep_research.research.report import read_draft
 from deep_research.research.writing.answers import cite, spread
 from deep_research.research.writing.draft import SUMMARY, Draft
 from deep_research.review.progress import standing_faults
+from deep_research.text.markdown import scan
 from deep_research.text.material import visible
 from deep_research.text.plain import plain_text
 from deep_research.text.statements import statements
 
-_FINDINGS = 5
+_FEWEST_FINDINGS, _FINDINGS = 3, 5
 _LINE_LENGTH = 280
 _CONCLUSION_LENGTH = 420
 
@@ -25,13 +26,13 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
     title = plain_text(draft.title) or bundle.folder.name
     read = sum(map(is_opened, record["sources"]))
     lines = [say("chat_scope", title=title, date=record["research_as_of"][:10], sources=read)]
+    lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
     if "scan" in record:
         from deep_research.track.digests import chat_lines
 
         lines += chat_lines(record["scan"], _FINDINGS)
     else:
         lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
-    lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
     if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
         steps = {question.get("next_step", "") for question in unanswered}
         names = say("semicolon").join(one_line(title_of(question), 70) for question in unanswered)
@@ -44,14 +45,19 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
 
 
 def _findings(record: Record, draft: Draft) -> list[str]:
-    """Each question in turn: the sentences of its answer that cite a source, else what was noted for it."""
-    known, columns = [source["source_id"] for source in record["sources"]], []
+    """The summary's own list, which the writer chose for this. Else each question in turn."""
+    known = [source["source_id"] for source in record["sources"]]
+    items = [block.text for block in scan(draft.authored(SUMMARY)) if block.kind == "paragraph" and block.parents]
+    chosen = [one_line(plain_text(item), _LINE_LENGTH) for item in items]
+    if len(chosen) >= _FEWEST_FINDINGS:
+        return chosen
+    columns = []
     for name, findings in findings_by_question(record).items():
         said = statements(draft.authored(name), known)
         written = [(s.text, s.own_citations) for s in said if s.kind == "sentence" and s.own_citations]
         noted = [(f.get("summary") or f"“{_prose(f['quote'])}”", (f["source_id"],)) for f in spread(findings)]
         columns.append([f"{one_line(text, _LINE_LENGTH)} {cite(cited)}" for text, cited in written or noted])
-    return list(dict.fromkeys(line for turn in zip_longest(*columns) for line in turn if line))
+    return list(dict.fromkeys([*chosen, *(line for turn in zip_longest(*columns) for line in turn if line)]))
 
 
 def _prose(quote: str) -> str:

@@ -26,8 +26,9 @@ def start_gap_fill(
     out: Path | None,
     reopen: Mapping[str, str],
     new_questions: Sequence[str | dict[str, Any]] = (),
+    aims: Sequence[str] = (),
 ) -> Bundle:
-    """`reopen` maps question ids to the reason for taking them up again. The earlier bundle is not changed."""
+    """`reopen` gives reasons by question id; `aims` are ranked advice for the model. `earlier` is not changed."""
     settings, before = load_settings(), earlier.record()
     record = copy.deepcopy(before) if is_ours(before) else _adopted(earlier, before, settings)
     if record["profile"] in LEDGER_PROFILES:
@@ -41,6 +42,7 @@ def start_gap_fill(
     for asked in new_questions:
         add_question(record, asked, settings)
     _restart(record, earlier, settings)
+    record["continuation"]["aims"] = list(aims)
     bundle = claim_folder(record, out, settings)
     if not bundle.path(RECORD).exists():
         for name in filter(None, (source.get("snapshot_path") for source in record["sources"])):

@@ -15,6 +15,7 @@ from deep_research.text.plain import counted_characters
 
 MAX_QUOTE_CHARACTERS = 3000
 _LOCATOR = re.compile(r"\[?(S\d{1,6})\]?\s*[:：]\s*L?(\d{1,7})(?:\s*[-–~]\s*(?:S\d+:)?L?(\d{1,7}))?", re.I)
+_SECTIONS = re.compile(r"\s*(Q\d+(?:\.\d+)?(?:[,，] ?Q\d+(?:\.\d+)?)*)(?:[:：\s]|$)")
 _MARKER = re.compile(r"\s*\[S\d+[^\[\]]{0,30}\]")
 
 
@@ -51,6 +52,21 @@ def add_finding(
     finding["section_ids"] = list(dict.fromkeys([*finding["section_ids"], *section_ids]))
     source["question_ids"] = list(dict.fromkeys([*source["question_ids"], *map(question_of, section_ids)]))
     return finding
+
+
+def spelled_out(entry: Any) -> Any:
+    """`"S1:12-13 Q1,Q2 what it says"` is short for an object with `at`, `for` and `says`."""
+    if not isinstance(entry, str):
+        return entry
+    place, _, rest = entry.strip().partition(" ")
+    # Only the first word names sections: "Q1 Q3 revenue rose" is about a quarter.
+    sections = _SECTIONS.match(rest)
+    given = {
+        "at": place,
+        "for": sections[1] if sections else "",
+        "says": rest[sections.end() if sections else 0 :].strip(),
+    }
+    return {key: value for key, value in given.items() if value}
 
 
 def note_finding(record: Record, spec: dict[str, Any], snapshot: Callable[[Source], str]) -> Finding:
@@ -117,7 +133,7 @@ def _require_figures(claim: str, quote: str, page: str, source_id: str) -> None:
     if all(verdict.status != "missing" for verdict in verdicts):
         return
     require_on_pages(claim, [page], source_id)
-    if any(verdict.span for verdict in verdicts):
+    if any(verdict.span and verdict.status != "missing" for verdict in verdicts):
         return
     start = page.find(quote)
     spans = [verdict.span for verdict in check_claim(claim, [Page(page)]) if verdict.span]

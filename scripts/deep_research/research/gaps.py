@@ -1,5 +1,6 @@
 """What the evidence still lacks, ranked, each with the search that could supply it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -79,8 +80,11 @@ def is_stale(record: Record, findings: list[Finding], sources: dict[str, Source]
 
 
 def _search(record: Record, *words: str) -> str:
-    topic = record["frame"]["title"] if sum(map(len, words)) < 25 else ""
-    return one_line(" ".join([*words, topic]).replace("?", " ").replace("？", " "), 90)
+    """A short heading means little alone, so it gets the subject: the options, else the names in the title."""
+    frame, text = record["frame"], " ".join(words)
+    names = frame.get("options") or re.findall(r"\b\w*[A-Z]\w*[A-Z0-9]\w*", frame["title"], re.A) or [frame["title"]]
+    subject = [name for name in names[:3] if not mentions(text, name)] if len(words[0]) < 25 else []
+    return one_line(re.sub("[?？]", " ", " ".join([*subject, text])), 90)
 
 
 def _conflict_gaps(record: Record) -> Iterator[Gap]:
@@ -111,10 +115,13 @@ def _evidence_gaps(record: Record, question: Question, findings: list[Finding], 
         if finding.get("key") and grader.of_finding(finding) == SINGLE_SOURCE:
             said = one_line(finding.get("summary") or finding["quote"], 80)
             yield Gap("single_origin", 1.0, name, f"key figure from one origin: {said}", _search(record, said))
+    searched = any(
+        grader.sources[finding["source_id"]].get("captured_by") in ("script", "host") for finding in findings
+    )
     independent = _search(record, title, "independent test")
     if coverage["independent_evidence_missing"]:
         yield Gap("missing_independent", 1.0, name, "needs a source labelled independent", independent)
-    elif not question.get("single_fact") and is_vendor_only(findings, grader.sources):
+    elif searched and not question.get("single_fact") and is_vendor_only(findings, grader.sources):
         yield Gap("vendor_only", 1.0, name, "only first-party evidence", independent)
     if is_stale(record, findings, grader.sources):
         latest = _search(record, title, record["research_as_of"][:4])

@@ -41,11 +41,18 @@ def as_list(value: Any) -> list[str]:
 
 def known_ids(value: Any, known: Sequence[str], what: str) -> list[str]:
     ids = [part.upper() for item in as_list(value) for part in re.findall(r"[^\s,，、\[\]]+", item)]
+    ids = [name for part in ids for name in _expanded(part, known)]
     for wanted in ids:
         if wanted not in known:
             choices = ", ".join(known) if len(known) <= 16 else f"{known[0]} to {known[-1]}"
             raise InputError(f"there is no {what} {wanted[:20]} (known: {choices or 'none'})")
     return list(dict.fromkeys(ids))
+
+
+def _expanded(part: str, known: Sequence[str]) -> Sequence[str]:
+    first, _, last = part.partition("-")
+    is_range = part not in known and first in known and last in known[known.index(first) :]
+    return known[known.index(first) : known.index(last) + 1] if is_range else [part]
 
 
 def next_id(prefix: str, ids: Iterable[str]) -> str:

@@ -95,7 +95,7 @@ class _NoteTaker:
         self._each(
             [note["plan"]] if "plan" in note else [], "plan", lambda plan: change_plan(record, plan, load_settings())
         )
-        self._each(note.get("findings", []), "finding", self._finding)
+        self._each(list(map(findings.spelled_out, note.get("findings", []))), "finding", self._finding)
         self.noted.remarks += map(self._described, pair_findings(record, self.noted.kept))
         self._each(note.get("unknowns", []), "unknown", self._unknown)
         self._each(note.get("conflicts", []), "conflict", self._conflict)

@@ -74,6 +74,8 @@ def _own_origin(source: Source) -> str:
     details, url = source.get("details", {}), source.get("final_url") or source.get("url", "")
     if paper := details.get("arxiv_id") or details.get("doi"):
         return f"paper:{paper.lower()}"
+    if source.get("captured_by") == "measurement":
+        return "measurement"
     site = site_of(url)
     if not site or source.get("source_kind") == "scholarly_research":
         return f"source:{source['source_id']}"

@@ -31,7 +31,7 @@ def add_question(record: Record, asked: str | dict[str, Any], settings: Settings
         "answer_section": "",
         "coverage_requirements": {
             "required_source_kinds": list(profile["kinds"]),
-            "independent_evidence_required": choosing and not spec.get("single_fact"),
+            "independent_evidence_required": bool(frame.get("options")) and not spec.get("single_fact"),
             "required_checks": list(dict.fromkeys(checks)),
             "required_objects": list(frame.get("options", [])),
             "required_dimensions": [],

@@ -16,7 +16,7 @@ from deep_research.core.settings import Settings
 from deep_research.text.terms import terms
 
 _SAME_TOPIC = 0.6
-_SLUG_LENGTH = 40
+_SLUG_LENGTH = 28
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ class Shelved:
 
 
 def folder_name(title: str) -> str:
-    slug = "-".join(re.findall(r"[^\W_]+", title.casefold()))[:_SLUG_LENGTH].strip("-")
+    """Short, because the model types it in every command."""
+    slug = "-".join(re.findall(r"[^\W_]+", title.casefold()))
+    if len(slug) > _SLUG_LENGTH:
+        slug = slug[: _SLUG_LENGTH + 1].rpartition("-")[0] or slug[:_SLUG_LENGTH]
     return f"{clock.now():%Y-%m-%d}-{slug or 'research'}"
 
 

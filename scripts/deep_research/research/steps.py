@@ -18,7 +18,7 @@ from deep_research.research.gaps import BLOCKING, Gap, missing_checks
 from deep_research.research.rounds import ended_rounds, has_round, query_key, rounds_ended
 from deep_research.research.writing.draft import SUMMARY, Draft
 
-_FINDING = '{"findings":[{"at":"S1:12-13","for":"Q1","says":"..."}]'
+_FINDING = '{"findings":["S1:12-13 Q1 what it says"]'
 
 
 @dataclass

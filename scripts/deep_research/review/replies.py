@@ -35,7 +35,8 @@ def read_verdicts(reply: dict[str, Any], texts: Mapping[int, str]) -> dict[int, 
 def read_assessment(reply: dict[str, Any], subject: Subject) -> dict[str, Any]:
     checks, asked = checklist(subject.profile), question_ids(subject.record)
     questions, findings = reply.get("questions", {}), reply.get("findings", [])
-    answered = [*reply.get("passed", []), *(finding["check"] for finding in findings)]
+    # The statuses under `questions` answer the check of that name.
+    answered = ["questions", *reply.get("passed", []), *(finding["check"] for finding in findings)]
     _require_none([key for key in answered if key not in checks], f"no check {{}}. The checks: {', '.join(checks)}")
     _require_none([key for key in checks if key not in answered], "check {} is in neither passed nor findings")
     _require_none([name for name in questions if name not in asked], "there is no question {}")

@@ -32,6 +32,8 @@ SAME_SOURCE = 0.96
 TITLE = 0.08
 DATELINE = 0.2
 # How many texts are read line by line. A sentence costs more to match, and its words single out texts better.
+# Headings of the lowest rank are inferred from bold text. Far below one, the next such label may have been missed.
+LABEL_REACH = 10
 MAX_TEXTS = 30
 MAX_TEXTS_FOR_SENTENCE = 16
 MAX_CANDIDATES = 400
@@ -235,6 +237,8 @@ def _passages(name: str, index: Index, scores: dict[int, float]) -> list[Passage
     passages = []
     for run in runs:
         header, heading = index.header_of(run[0]), index.heading_of(run[0])
+        if index.units[heading].startswith("######") and run[0] - heading > LABEL_REACH:
+            heading = -1
         passages.append(
             Passage(
                 first_line=index.lines[run[0]],

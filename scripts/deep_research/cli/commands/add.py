@@ -22,7 +22,6 @@ from deep_research.bundle.store import REQUEST, Bundle
 from deep_research.capture.document import Document
 from deep_research.cli.inputs import add_bundle_argument, input_text
 from deep_research.core.errors import InputError, SetupError
-from deep_research.core.places import shell_word
 from deep_research.core.settings import load_settings
 from deep_research.research import handed_text, labels
 from deep_research.research.names import as_list
@@ -190,9 +189,8 @@ def _lines(bundle: Bundle, outcome: Outcome) -> Iterator[str]:
     if outcome.skipped:
         yield "To fetch a skipped result, add it with --all."
     yield from outcome.refused
-    folder = shell_word(bundle.folder)
     has_text = any(is_opened(source) for source, _ in outcome.stored)
-    yield f'Next: deep find {folder} "WORDS"' if has_text else f"Next: deep next {folder}"
+    yield "Next: deep find BUNDLE WORDS" if has_text else "Next: deep next BUNDLE"
 
 
 def _as_json(bundle: Bundle, outcome: Outcome) -> str:

@@ -97,9 +97,14 @@ def _gap_fill(earlier: Bundle, spec: Any, out: Path | None) -> Bundle:
 
     require_schema(spec, "frame", "the input", "gap_fill")
     reopen, questions = dict(spec.get("reopen", {})), list(spec.get("questions", []))
-    for item in [] if spec else plan_items(earlier):
+    items = [] if spec else plan_items(earlier)
+    for item in items:
         if item.question_id:
-            reopen.setdefault(item.question_id, item.text)
-    bundle = start_gap_fill(earlier, out, reopen, questions)
+            reopen.setdefault(item.question_id, "")
+    aims = [f"{item.question_id} {item.text}".strip() for item in items if item.origin != "gap"]
+    # A fault of the report as a whole, such as the user's objection, can lie in any answer.
+    if any(item.origin == "user" for item in items) or (aims and not reopen):
+        reopen = {question["question_id"]: "" for question in earlier.record()["questions"]}
+    bundle = start_gap_fill(earlier, out, reopen, questions, aims)
     mark_followed_up(earlier, bundle)
     return bundle

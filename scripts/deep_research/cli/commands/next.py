@@ -105,6 +105,7 @@ def _tried(record: Record) -> Iterator[str]:
     if listed:
         yield f"Tried: {' | '.join(listed[-_SHOWN_QUERIES:])}{more}"
     used = {finding["source_id"] for finding in record["findings"]}
+    used |= {source["source_id"] for source in record["sources"] if source.get("captured_by") == "measurement"}
     unused = [source for source in record["sources"] if is_opened(source) and source["source_id"] not in used]
     failed = [source["source_id"] for source in record["sources"] if not is_opened(source)]
     if record["sources"]:

@@ -1,7 +1,7 @@
 """Hand in findings that point at snapshot lines, label sources, rule on conflicts and close a round.
 
 {"sources": {"S1": "official"},
- "findings": [{"at": "S1:12-14", "for": "Q1", "says": "The Pro plan costs $49 a month"}],
+ "findings": ["S1:12-14 Q1 The Pro plan costs $49 a month", {"at": "S2:7", "for": "Q2", "says": "...", "key": true}],
  "round": {"type": "main"}}
 
 Good entries are kept even when others are refused. See references/notes.md for the other keys.

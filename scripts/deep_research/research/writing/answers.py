@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from deep_research.bundle.record import Finding, KeyClaim, Record, locator
+from deep_research.bundle.record import Finding, KeyClaim, Question, Record, Source, locator
 from deep_research.research.grades import CONFIRMED, SINGLE_SOURCE, Grader
 from deep_research.research.outline import is_primary
 from deep_research.research.phrases import Phrases, one_line
@@ -66,15 +66,26 @@ def unknown_lines(record: Record, question_id: str, say: Phrases) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
+def _is_derived(source: Source) -> bool:
+    return source.get("captured_by") == "measurement" and source["stakeholder_relation"] != "independent"
+
+
 def backing_line(
-    cited: list[str], findings: list[Finding], claims: list[KeyClaim], grader: Grader, single_fact: bool, say: Phrases
+    cited: list[str], findings: list[Finding], claims: list[KeyClaim], grader: Grader, question: Question, say: Phrases
 ) -> str:
     """Confidence follows from the independent origins cited, and from the model's own doubts."""
-    origins = len({grader.origins[source_id] for source_id in cited})
+    # A count of the user's own file is no second opinion on it.
+    witnesses = [name for name in cited if not _is_derived(grader.sources[name])]
+    origins = max(1, len({grader.origins[source_id] for source_id in witnesses}))
     primary = any(is_primary(grader.sources[source_id]) for source_id in cited)
     used = [finding for finding in findings if finding["source_id"] in cited]
     tested = any(grader.sources[source_id]["source_kind"] == "independent_evaluation" for source_id in cited)
-    level = min(2, origins - 1 + (primary or tested) + (primary and single_fact))
+    needs, single_fact = question["coverage_requirements"], question.get("single_fact", False)
+    relations = {grader.sources[source_id]["stakeholder_relation"] for source_id in cited}
+    # Three vendors who each describe themselves do not confirm one another.
+    per_option = max(1, origins // max(1, len(needs["required_objects"])))
+    highest = 1 if needs["independent_evidence_required"] and "independent" not in relations else 2
+    level = min(highest, per_option - 1 + (primary or tested) + (primary and single_fact))
     if level and any(finding.get("confidence") == "low" and finding.get("key") for finding in used):
         level -= 1
     grades = [(grader.of_finding(finding), finding["source_id"]) for finding in used if finding.get("key")]
@@ -84,6 +95,7 @@ def backing_line(
             grade = grader.of_finding(noted) if noted else grader.of_sources(claim["source_ids"])
             grades.append((grade, claim["source_ids"][0]))
     sentences = [say("confidence", level=say(("low", "medium", "high")[level]), origins=origins)]
+    sentences += [say("first_party_only")] if relations == {"first_party"} and not single_fact else []
     for key, wanted in (("single_source", SINGLE_SOURCE), ("second_origin", CONFIRMED)):
         if sources := cite(source_id for grade, source_id in grades if grade == wanted):
             sentences.append(say(key, sources=sources))

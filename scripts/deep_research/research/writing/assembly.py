@@ -92,8 +92,7 @@ class Assembly:
             blocks += answers.unknown_lines(record, name, self.say)
             read = [source_id for source_id in cited if is_opened(self.grader.sources[source_id])]
             if read and record["profile"] not in LEDGER_PROFILES:
-                single_fact = question.get("single_fact", False)
-                blocks.append(answers.backing_line(read, findings, claims, self.grader, single_fact, self.say))
+                blocks.append(answers.backing_line(read, findings, claims, self.grader, question, self.say))
             part.generated = self._shown(blocks)
         return {*cited, *self._cited_in(part.generated)}, claims
 

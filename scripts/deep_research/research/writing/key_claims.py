@@ -47,7 +47,7 @@ def _candidates(said: list[Statement], known: Collection[str]) -> Iterator[tuple
         markers = find_citations(statement.raw, known)
         if markers and statement.kind != "heading":
             text = " ".join(statement.raw[: markers[0].start].split()).rstrip(" (（")
-            if counted_characters(text) >= _SHORTEST:
+            if counted_characters(text) >= _SHORTEST and (len(text.split()) > 2 or not text.isascii()):
                 yield text, markers[0].ids
 
 
@@ -83,7 +83,9 @@ def _quotes(
             yield locator(finding), finding["quote"]
     page = snapshot(source)
     spans = (
-        [verdict.span for verdict in check_claim(claim, [Page(page)]) if verdict.span] if read_figures(claim) else []
+        [verdict.span for verdict in check_claim(claim, [Page(page)]) if verdict.span and verdict.status != "missing"]
+        if read_figures(claim)
+        else []
     )
     ranges = [(passage.first_line, passage.last_line) for passage in best_passages(claim, page, _PASSAGE_BUDGET)[:1]]
     if spans:

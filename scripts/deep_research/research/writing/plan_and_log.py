@@ -13,14 +13,17 @@ def plan_text(record: Record) -> str:
     questions = []
     for question in record["questions"]:
         questions.append(f"- {say('pair', name=question['question_id'], value=as_text(question['question']))}")
+        questions += [f"  - {as_text(question['reopened'])}"] if question.get("reopened") else []
         questions += [f"  - {part['section_id']} {as_text(part['title'])}" for part in question.get("subsections", [])]
     searches = record["profile"] not in (*LEDGER_PROFILES, "ask")
+    independent = [q for q in record["questions"] if q["coverage_requirements"]["independent_evidence_required"]]
+    places = [f"- {as_text(place)}" for place in frame.get("planned_sources", [])] or [say("default_sources")]
+    places += [say("needs_independent", items=say.listed(q["question_id"] for q in independent))] if independent else []
     sections = {
         "plan_questions": questions,
         "plan_scope": scope_lines(record, say),
         "assumptions": assumptions(record),
-        "plan_sources": [f"- {as_text(place)}" for place in frame.get("planned_sources", [])]
-        or [say("default_sources")],
+        "plan_sources": places,
         "plan_unknowns": [say("unknowns_rule")],
         "plan_budget": [say("budget", **frame["budget"])] if searches else [],
     }
