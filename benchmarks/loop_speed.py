@@ -1,6 +1,6 @@
 """Wall time of the loop's commands on made-up bundles: `python benchmarks/loop_speed.py`.
 
-Each is timed in an installed skill, which has bytecode, and in a plain copy, which compiles on every run.
+Each is timed in an installed skill, which has bytecode, and in a plain copy, which caches it in the state folder.
 """
 
 import json

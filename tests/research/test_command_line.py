@@ -1,6 +1,7 @@
 """The loop as a model drives it: real processes, and pages on loopback."""
 
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -224,3 +225,16 @@ def test_the_users_objection_reaches_the_next_run(tmp_path):
     deep("decide", tmp_path / "first", "revise", "--note", "-", stdin="Look at prices in Brazil too.")
     deep("new", "--from", tmp_path / "first", "--out", tmp_path / "second")
     assert "Aim: Look at prices in Brazil too." in deep("next", tmp_path / "second").stdout
+
+
+def test_a_copied_skill_caches_bytecode_outside_itself(tmp_path, home):
+    skill = tmp_path / "deep"
+    shutil.copytree(ROOT / "scripts", skill / "scripts", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "config.json", skill)
+    for _ in range(2):
+        subprocess.run(
+            [sys.executable, skill / "scripts/deep.py", "list"], cwd=tmp_path, check=True, capture_output=True
+        )
+        cached = list(home.rglob("*.pyc"))
+        assert cached and all("deep_research" in path.parts for path in cached) and not list(skill.rglob("*.pyc"))
+        cached[0].write_bytes(cached[0].read_bytes()[:40])

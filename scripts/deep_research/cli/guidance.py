@@ -114,7 +114,9 @@ def _advice(record: Record, gaps: list[Gap]) -> list[str]:
     unlabelled = [s["source_id"] for s in record["sources"] if s["source_id"] in used and is_unlabelled(s)]
     types, advice = {gap.type for gap in gaps}, []
     if record.get("continuation", {}).get("to_rewrite"):
-        advice += [f"Aim: {one_line(aim, 300)}" for aim in record["continuation"].get("aims", [])[:_SHOWN_AIMS]]
+        aims = [f"{q['question_id']} {q['reopened']}" for q in record["questions"] if q.get("reopened")]
+        aims += record["continuation"].get("aims", [])
+        advice += [f"Aim: {one_line(aim, 300)}" for aim in aims[:_SHOWN_AIMS]]
     if unlabelled:
         advice.append(
             f'Label {", ".join(unlabelled[:12])} in a note: {{"sources":{{"{unlabelled[0]}":"official first_party"}}}}'

@@ -10,7 +10,8 @@ from types import ModuleType
 from typing import NoReturn
 
 from deep_research import __version__
-from deep_research.cli.catalog import COMMANDS, overview
+from deep_research.cli.bytecode import cache_in_state_folder
+from deep_research.cli.catalog import COMMANDS, GROUPS, overview
 from deep_research.core.errors import DeepError, InputError, SetupError
 from deep_research.core.places import deep_command, library_dir
 
@@ -64,6 +65,8 @@ def _dispatch(words: list[str]) -> int:
 
         close = "".join(f" Did you mean `deep {match}`?" for match in difflib.get_close_matches(name, COMMANDS, 1))
         raise InputError(f"There is no command {name[:40]!r}.{close} See `deep --help`.")
+    if name in GROUPS["Research"]:
+        cache_in_state_folder()
     module, parser = command_parser(name)
     # Options may stand between the other arguments, which argparse allows only without subcommands.
     has_subcommands = any(action.nargs == argparse.PARSER for action in parser._actions)

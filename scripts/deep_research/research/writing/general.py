@@ -17,7 +17,7 @@ _LISTED_SOURCES = 12
 
 def open_questions(record: Record, say: Phrases) -> list[str]:
     lines = [
-        f"- {as_text(question['question'])} {say('next_step', step=as_text(question['next_step']))}"
+        f"- {say.sentence(as_text(question['question']))} {say('next_step', step=as_text(question['next_step']))}"
         for question in record["questions"]
         if question["status"] != "answered"
     ]
@@ -50,7 +50,11 @@ def gaps_to_fill(record: Record, say: Phrases) -> list[str]:
     if "continuation" not in record:
         return []
     reopened = [question for question in record["questions"] if question["question_id"] not in frozen_ids(record)]
-    return ["\n".join(f"- {as_text(q['question'])} {as_text(q.get('reopened', ''))}".rstrip() for q in reopened)]
+    return [
+        "\n".join(
+            f"- {say.sentence(as_text(q['question']))} {as_text(q.get('reopened', ''))}".rstrip() for q in reopened
+        )
+    ]
 
 
 def assumptions(record: Record) -> list[str]:
