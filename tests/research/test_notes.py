@@ -93,3 +93,9 @@ def test_short_forms_of_findings_and_ids(tmp_path):
         ([2, 2], ["Q2"], ""),
         ([3, 3], ["Q1"], "Q2 rivals lag"),
     ]
+
+
+def test_a_name_with_a_number_may_come_from_the_title(tmp_path):
+    run = Run(tmp_path)
+    run.add({"https://lang.example/": "# What is new in Python 3.11\nThe binhex module is removed.\n"})
+    assert run.find("S4:2", "Q1", "Python 3.11 removed binhex").kept

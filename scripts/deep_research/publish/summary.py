@@ -33,6 +33,7 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
         lines += chat_lines(record["scan"], _FINDINGS)
     else:
         lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
+        lines += _footnotes(record, " ".join(lines), say)
     if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
         steps = {question.get("next_step", "") for question in unanswered}
         names = say("semicolon").join(one_line(title_of(question), 70) for question in unanswered)
@@ -42,6 +43,15 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
         lines.append(say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
     lines += [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
     return [visible(line) for line in lines]
+
+
+def _footnotes(record: Record, said: str, say: Phrases) -> list[str]:
+    """One line: what was not found, and where the cited sources are."""
+    unknown = say("semicolon").join(dict.fromkeys(entry["what"] for entry in record.get("unknowns", [])))
+    cited = [source for source in record["sources"] if f"[{source['source_id']}]" in said]
+    places = " ".join(f"[{source['source_id']}] {source['url']}" for source in cited[:_FINDINGS])
+    line = say.joined([unknown and say.sentence(say("chat_unknown", items=one_line(unknown, _LINE_LENGTH))), places])
+    return [one_line(line)] if line else []
 
 
 def _findings(record: Record, draft: Draft) -> list[str]:

@@ -11,6 +11,7 @@ from deep_research.research.outline import is_primary, section_ids
 from deep_research.research.phrases import one_line
 from deep_research.research.rounds import rounds_ended
 from deep_research.text.figure_check import Page, check_claim
+from deep_research.text.figure_types import FACT
 from deep_research.text.plain import counted_characters
 
 MAX_QUOTE_CHARACTERS = 3000
@@ -133,18 +134,16 @@ def _require_figures(claim: str, quote: str, page: str, source_id: str) -> None:
     if all(verdict.status != "missing" for verdict in verdicts):
         return
     require_on_pages(claim, [page], source_id)
-    if any(verdict.span and verdict.status != "missing" for verdict in verdicts):
+    # A name such as Python 3.11 is often given only in the page's title.
+    amounts = [verdict for verdict in verdicts if verdict.figure.role == FACT]
+    if not amounts or any(verdict.status != "missing" for verdict in amounts):
         return
-    start = page.find(quote)
-    spans = [verdict.span for verdict in check_claim(claim, [Page(page)]) if verdict.span]
-    digits = [re.sub(r"[^\d.,]", "", verdict.figure.text) for verdict in verdicts]
-    if (
-        spans
-        and not any(start <= span[0] < start + len(quote) for span in spans)
-        and not any(d and d in quote for d in digits)
-    ):
-        line = page.count("\n", 0, spans[0][0]) + 1
-        raise InputError(f"its figures are not in those lines; {page[slice(*spans[0])]} is at {source_id}:{line}")
+    if any(re.sub(r"[^\d.,]", "", verdict.figure.text) in quote for verdict in amounts):
+        return  # the digits are there, and their scale or unit is in a header
+    for verdict in check_claim(claim, [Page(page)]):
+        if verdict.span and verdict.figure.role == FACT:
+            line = page.count("\n", 0, verdict.span[0]) + 1
+            raise InputError(f"its figures are not in those lines; {verdict.figure.text} is at {source_id}:{line}")
 
 
 def _located(record: Record, place: str, snapshot: Callable[[Source], str]) -> tuple[Source, str, int, int]:

@@ -107,14 +107,14 @@ def _is_free_for(bundle: Bundle, record: Record, fresh: bool = False) -> bool:
 
 def _frame(spec: dict[str, Any], profile: dict[str, Any]) -> Frame:
     request, options = spec["request"].strip(), list(dict.fromkeys(as_list(spec.get("options"))))
-    usual_shape = "comparison" if options and profile["shape"] == "report" else profile["shape"]
+    implied = "decision" if options and spec.get("assumptions") else "comparison" if options else "report"
     language = spec.get("language", "").lower()
     frame: Frame = {
         "request": request,
         "title": one_line(spec.get("title") or request, _TITLE_LENGTH),
         "language": "zh" if language.startswith(("zh", "chinese", "中")) else language[:2] or detect_language(request),
         "depth": spec.get("depth", profile["depth"]),
-        "shape": spec.get("shape", "decision" if spec.get("assumptions") else usual_shape),
+        "shape": spec.get("shape", implied if profile["shape"] == "report" else profile["shape"]),
         "scope": one_line(spec.get("scope", "")),
         "dates": one_line(spec.get("dates", "")),
         "exclusions": as_list(spec.get("exclusions")),

@@ -122,7 +122,7 @@ def _evidence_gaps(record: Record, question: Question, findings: list[Finding], 
     if coverage["independent_evidence_missing"]:
         yield Gap("missing_independent", 1.0, name, "needs a source labelled independent", independent)
     elif searched and not question.get("single_fact") and is_vendor_only(findings, grader.sources):
-        yield Gap("vendor_only", 1.0, name, "only first-party evidence", independent)
+        yield Gap("vendor_only", 1.0, name, "only first-party evidence; enough for how a thing works, not for how good it is", independent)
     if is_stale(record, findings, grader.sources):
         latest = _search(record, title, record["research_as_of"][:4])
         yield Gap("stale_evidence", 1.0, name, f"all evidence is from before {record['frame']['stale_before']}", latest)
@@ -153,7 +153,7 @@ def _missing_checks(record: Record, questions: list[Question]) -> Iterator[Gap]:
 def _weak_sections(record: Record) -> Iterator[Gap]:
     for section in outline(record):
         if section.coverage < WEAK_COVERAGE:
-            text = f"independent origins: {section.origins}" if section.origins else "no evidence"
+            text = f"{section.origins} of 3 separate origins" if section.origins else "no evidence"
             yield Gap(
                 "weak_section", round(1 - section.coverage, 3), section.section_id, text, _search(record, section.title)
             )
