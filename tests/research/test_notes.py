@@ -99,3 +99,8 @@ def test_a_name_with_a_number_may_come_from_the_title(tmp_path):
     run = Run(tmp_path)
     run.add({"https://lang.example/": "# What is new in Python 3.11\nThe binhex module is removed.\n"})
     assert run.find("S4:2", "Q1", "Python 3.11 removed binhex").kept
+
+
+def test_a_bare_result_takes_the_pages_percent_sign(tmp_path):
+    result = {"method": "Acme", "benchmark": "Uptime", "value": 99.2}
+    assert Run(tmp_path).find("S2:2", "Q2", "uptime", result=result).kept[0]["result"]["value"] == "99.2%"

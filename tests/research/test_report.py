@@ -150,3 +150,24 @@ def test_another_tools_bundle_is_never_rewritten_but_can_be_continued(tmp_path):
 def test_a_title_is_never_taken_for_a_section(tmp_path, title):
     run = Run(tmp_path, title=title).finish()
     assert run.report.startswith(f"# {title}\n\n## Summary") and run.label() == "complete_draft"
+
+
+@pytest.mark.parametrize(
+    ("details", "words"),
+    [
+        ({}, "Confidence: high"),
+        ({"access_status": "substantive_sections", "details": {"format": "abstract"}}, "medium"),
+    ],
+)
+def test_abstracts_alone_never_give_high_confidence(tmp_path, details, words):
+    run = Run(tmp_path)
+    run.add(
+        {
+            f"https://{name}.example/": f"# {name}\nThe {name} team found Acme steady.\n"
+            for name in ("ant", "bee", "cat")
+        },
+        **details,
+    )
+    run.write("## Q2\n\nThree teams found that Acme is steady under a heavy load [S4][S5][S6].")
+    assert words in section(run.report, "## Q2")
+    assert ("Only the abstract was read: [S4][S5][S6]" in run.report) == bool(details)

@@ -3,8 +3,9 @@
 import re
 from itertools import zip_longest
 
-from deep_research.bundle.record import Record, findings_by_question, is_opened, language_of, title_of
+from deep_research.bundle.record import Record, findings_by_question, language_of, title_of
 from deep_research.bundle.store import REPORT, Bundle
+from deep_research.research.outline import sources_read
 from deep_research.research.phrases import Phrases, one_line
 from deep_research.research.report import read_draft
 from deep_research.research.writing.answers import cite, spread
@@ -24,7 +25,7 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
     record = bundle.record()
     say, draft = Phrases(language_of(record)), read_draft(bundle, record)
     title = plain_text(draft.title) or bundle.folder.name
-    read = sum(map(is_opened, record["sources"]))
+    read = sources_read(record)
     lines = [say("chat_scope", title=title, date=record["research_as_of"][:10], sources=read)]
     lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
     if "scan" in record:

@@ -82,6 +82,8 @@ def note_finding(record: Record, spec: dict[str, Any], snapshot: Callable[[Sourc
     if len(quote) > MAX_QUOTE_CHARACTERS and last > first:
         raise InputError(f"the quote is over {MAX_QUOTE_CHARACTERS} characters; point at fewer lines")
     result = {key: str(value) for key, value in spec.get("result", {}).items()}
+    if result and re.search(rf"(?<![\d.]){re.escape(result['value'])} ?%", quote):
+        result["value"] += "%"
     _require_figures(f"{summary} {result.get('value', '')}".strip(), quote, text, source["source_id"])
     require_on_pages(result.get("model_size", ""), [text], source["source_id"])
     options = options_meant(record, spec.get("option"), summary, quote, f"{source['title']} {source['url']}")

@@ -122,7 +122,13 @@ def _evidence_gaps(record: Record, question: Question, findings: list[Finding], 
     if coverage["independent_evidence_missing"]:
         yield Gap("missing_independent", 1.0, name, "needs a source labelled independent", independent)
     elif searched and not question.get("single_fact") and is_vendor_only(findings, grader.sources):
-        yield Gap("vendor_only", 1.0, name, "only first-party evidence; enough for how a thing works, not for how good it is", independent)
+        yield Gap(
+            "vendor_only",
+            1.0,
+            name,
+            "only first-party evidence; enough for how a thing works, not for how good it is",
+            independent,
+        )
     if is_stale(record, findings, grader.sources):
         latest = _search(record, title, record["research_as_of"][:4])
         yield Gap("stale_evidence", 1.0, name, f"all evidence is from before {record['frame']['stale_before']}", latest)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from deep_research.bundle.record import Finding, Record, Source, question_of, sources_by_id, title_of
+from deep_research.bundle.record import Finding, Record, Source, is_opened, question_of, sources_by_id, title_of
 from deep_research.research.origins import origin_of
 
 WEAK_COVERAGE = 0.65
@@ -23,6 +23,11 @@ def is_primary(source: Source) -> bool:
         "user",
         "measurement",
     )
+
+
+def sources_read(record: Record) -> int:
+    """Measurements and saved checks are the run's own output, not something that it read."""
+    return sum(is_opened(source) and source.get("captured_by") != "measurement" for source in record["sources"])
 
 
 def section_ids(record: Record) -> list[str]:

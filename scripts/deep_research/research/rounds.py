@@ -12,7 +12,6 @@ from deep_research.bundle.record import (
     Round,
     findings_by_question,
     frozen_ids,
-    is_opened,
     language_of,
     question_ids,
 )
@@ -20,6 +19,7 @@ from deep_research.core.errors import InputError
 from deep_research.core.files import sha256
 from deep_research.research.budget import own_rounds, searches_used, tried_queries
 from deep_research.research.names import as_list, known_ids, next_id
+from deep_research.research.outline import sources_read
 from deep_research.research.phrases import Phrases
 
 ROUND_TYPES = {"main": MAIN_ROUND, "gap": GAP_ROUND, "counter": COUNTER_ROUND}
@@ -81,7 +81,7 @@ def progress_line(record: Record) -> str:
         type=say(ended[-1]["round_type"]),
         searches=searches_used(record),
         budget=record["frame"]["budget"]["searches"],
-        sources=sum(map(is_opened, record["sources"])),
+        sources=sources_read(record),
         findings=len(record.get("findings", [])),
         covered=sum(map(bool, findings_by_question(record).values())),
         questions=len(record["questions"]),

@@ -84,7 +84,8 @@ def backing_line(
     relations = {grader.sources[source_id]["stakeholder_relation"] for source_id in cited}
     # Three vendors who each describe themselves do not confirm one another.
     per_option = max(1, origins // max(1, len(needs["required_objects"])))
-    highest = 1 if needs["independent_evidence_required"] and "independent" not in relations else 2
+    is_thin = 2 * sum(grader.sources[source_id]["access_status"] == "full_text" for source_id in cited) < len(cited)
+    highest = 1 if is_thin or (needs["independent_evidence_required"] and "independent" not in relations) else 2
     level = min(highest, per_option - 1 + (primary or tested) + (primary and single_fact))
     if level and any(finding.get("confidence") == "low" and finding.get("key") for finding in used):
         level -= 1

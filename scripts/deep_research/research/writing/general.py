@@ -4,9 +4,10 @@ from collections.abc import Collection
 from urllib.parse import quote
 
 from deep_research.bundle.coverage import LEDGER_PROFILES
-from deep_research.bundle.record import Record, Source, findings_by_question, frozen_ids, is_opened, sources_by_id
+from deep_research.bundle.record import Record, Source, findings_by_question, frozen_ids, sources_by_id
 from deep_research.research.budget import is_spent, searches_used
 from deep_research.research.gaps import is_stale, is_vendor_only
+from deep_research.research.outline import sources_read
 from deep_research.research.phrases import Phrases, one_line
 from deep_research.research.rounds import ended_rounds
 from deep_research.research.writing.answers import as_text, cite, cited_sentence, spread
@@ -78,7 +79,7 @@ def method(record: Record, say: Phrases) -> list[str]:
         date=record["research_as_of"][:10],
         searches=searches_used(record),
         rounds=len(ended_rounds(record)),
-        sources=sum(map(is_opened, record["sources"])),
+        sources=sources_read(record),
     )
     searched = record["profile"] not in LEDGER_PROFILES
     return ["\n".join(scope_lines(record, say)), say.joined([counts if searched else "", say("method_rule")])]
@@ -106,6 +107,7 @@ def limitations(record: Record, cited: Collection[str], say: Phrases) -> list[st
     unread = [s for s in record["sources"] if s["access_status"] == "unavailable" and s["source_id"] not in cited]
     listed = {
         "limit_unread": say.listed(map(_link, unread[:_LISTED_SOURCES])) if record["profile"] != "audit" else "",
+        "limit_abstract": cite(name for name in sources if name in cited and searched and _is_abstract(sources[name])),
         "limit_host": cite(name for name in sources if name in cited and sources[name].get("captured_by") == "host"),
         "limit_vendor": say.listed(name for name, found in backing.items() if is_vendor_only(found, sources)),
         "limit_stale": say.listed(name for name, found in evidence.items() if is_stale(record, found, sources)),
@@ -114,6 +116,10 @@ def limitations(record: Record, cited: Collection[str], say: Phrases) -> list[st
     lines += [say("limit_plan", why=say.sentence(as_text(why))) for why in record.get("plan_changes", [])]
     lines += [say("limit_set_aside")] if record.get("set_aside") else []
     return ["\n".join(f"- {line}" for line in [*lines, say("limit_general")])]
+
+
+def _is_abstract(source: Source) -> bool:
+    return source.get("details", {}).get("format") in ("abstract", "listing")
 
 
 def bibliography(record: Record, cited: Collection[str], say: Phrases) -> list[str]:
