@@ -42,6 +42,7 @@ LEADING = (
 GRAPH_PRIORITY = {"missing_term": 0.8, "isolated_entity": 0.7, "island": 0.6, "single_link": 0.5}
 # While one of these stands, its question is not answered. The others only guide the search.
 BLOCKING = ("open_conflict", "empty_cell", "missing_independent", "missing_source_kind")
+_FIRST_PARTY_ONLY = "only first-party evidence; enough for how a thing works, not for how good it is"
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def _evidence_gaps(record: Record, question: Question, findings: list[Finding], 
             "vendor_only",
             1.0,
             name,
-            "only first-party evidence; enough for how a thing works, not for how good it is",
+            _FIRST_PARTY_ONLY,
             independent,
         )
     if is_stale(record, findings, grader.sources):
