@@ -94,3 +94,11 @@ def test_the_report_says_single_source(tmp_path, language, words):
     run.find("S3:3", "Q2", "uptime")
     run.write(f"## Q2\n\n{run.words['uptime']} [S2]. {run.words['uptime']} [S3].")
     assert words not in run.report
+
+
+def test_a_third_source_with_a_known_value_raises_nothing_new(tmp_path):
+    run = Run(tmp_path)
+    run.add({"https://shop.example/": "# Shop\nOur invoice for the Pro plan: $59 per month.\n"})
+    for place, says in (("S1:2", "price"), ("S3:2", "other_price"), ("S4:2", "other_price")):
+        run.find(place, "Q1", says)
+    assert len(open_conflicts(run.record)) == 1

@@ -18,17 +18,19 @@ def open_echoes(record: Record) -> list[Conflict]:
     return [c for c in record.get("conflicts", []) if "kind" not in c and c.get("suspected_echo")]
 
 
-def questions_in(record: Record, conflict: Conflict) -> list[str]:
-    sides = (finding for finding in record["findings"] if finding["finding_id"] in conflict["finding_ids"])
-    return list(dict.fromkeys(question_of(section) for side in sides for section in side["section_ids"]))
+def disputed_questions(record: Record) -> set[str]:
+    disputed = {finding_id for conflict in open_conflicts(record) for finding_id in conflict["finding_ids"]}
+    sides = (finding for finding in record["findings"] if finding["finding_id"] in disputed)
+    return {question_of(section) for side in sides for section in side["section_ids"]}
 
 
 def raise_conflict(record: Record, finding_ids: list[str]) -> Conflict:
     conflicts = record.setdefault("conflicts", [])
-    conflict = next((known for known in conflicts if set(known["finding_ids"]) == set(finding_ids)), None)
+    either_way = (finding_ids, finding_ids[::-1])
+    conflict = next((known for known in conflicts if known["finding_ids"] in either_way), None)
     if conflict is None:
         conflict = {
-            "conflict_id": next_id("C", (known["conflict_id"] for known in conflicts)),
+            "conflict_id": next_id("C", (known["conflict_id"] for known in conflicts[-1:])),
             "finding_ids": finding_ids,
         }
         conflicts.append(conflict)

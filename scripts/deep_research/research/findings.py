@@ -37,7 +37,7 @@ def add_finding(
         (f for f in same_place if (f.get("summary", ""), f.get("result")) == (summary, result or None)), None
     )
     if finding is None:
-        taken = [*(f["finding_id"] for f in findings), *record.get("dropped_findings", [])]
+        taken = [*(f["finding_id"] for f in findings[-1:]), *record.get("dropped_findings", [])]
         finding = {
             "finding_id": next_id("F", taken),
             "source_id": source["source_id"],

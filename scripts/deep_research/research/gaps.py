@@ -18,7 +18,7 @@ from deep_research.bundle.record import (
     question_of,
     title_of,
 )
-from deep_research.research.conflicts import open_conflicts, questions_in
+from deep_research.research.conflicts import open_conflicts
 from deep_research.research.grades import SINGLE_SOURCE, Grader
 from deep_research.research.graph import Graph, build_graph
 from deep_research.research.grid import grid
@@ -95,7 +95,7 @@ def _conflict_gaps(record: Record) -> Iterator[Gap]:
         said = " vs ".join(f"{one_line(side.get('summary') or side['quote'], 60)} ({locator(side)})" for side in sides)
         text = f"{conflict['conflict_id']}: {said}"
         query = _search(record, sides[0].get("summary", ""))
-        yield Gap("open_conflict", 1.0, questions_in(record, conflict)[0], text, query)
+        yield Gap("open_conflict", 1.0, question_of(sides[-1]["section_ids"][0]), text, query)
 
 
 def _empty_cells(record: Record) -> Iterator[Gap]:

@@ -1,6 +1,7 @@
 """Pairing findings that speak of the same thing: they agree, conflict, or look like echoes of one origin."""
 
 import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,8 @@ from deep_research.text.terms import terms
 _SAME_SUBJECT = 0.75
 # The share of word triples that two quotes have in common when one was copied from the other.
 _ECHO = 0.6
+# These bound the work on each finding, however many there are.
+_HOLDERS_PER_WORD, _CANDIDATES = 100, 20
 _NAME = re.compile(r"\b[A-Z][\w+#-]*")
 
 
@@ -57,24 +60,38 @@ class _Reading:
 
 
 def pair_findings(record: Record, fresh: list[Finding]) -> list[Conflict]:
-    """Compares each fresh finding with the others. Returns the conflicts and suspected echoes that are new."""
-    graph, origins = empty_graph(record), origin_of(record)
-    readings = {f["finding_id"]: _Reading(f, graph) for f in record["findings"] if _has_digits(f)}
-    known = len(record.get("conflicts", []))
-    pending = {finding["finding_id"] for finding in fresh}
-    for later in (readings[finding["finding_id"]] for finding in fresh if finding["finding_id"] in readings):
-        pending.discard(later.finding["finding_id"])
-        disputed = False
-        for earlier in (reading for name, reading in readings.items() if name not in pending):
-            pair = _compared_values(earlier, later) if _may_pair(earlier.finding, later.finding) else None
-            if pair and same_value(*pair):
-                _agree(record, earlier.finding, later.finding, origins)
-            elif pair and not disputed:
-                # One pair puts the question; a third source with either value would only repeat it.
-                disputed = True
-                conflict = raise_conflict(record, [earlier.finding["finding_id"], later.finding["finding_id"]])
-                conflict["values"] = [figure.text for figure in pair]
+    """Compares each fresh finding with the likeliest earlier ones. Returns the new conflicts and suspected echoes."""
+    pending = {finding["finding_id"] for finding in fresh if _has_digits(finding)}
+    if not pending:
+        return []
+    graph, origins, known = empty_graph(record), origin_of(record), len(record.get("conflicts", []))
+    readings = [_Reading(finding, graph) for finding in record["findings"] if _has_digits(finding)]
+    holders: dict[object, list[int]] = defaultdict(list)
+    for place, later in enumerate(readings):
+        keys = [*sorted(later.words), *later.attributes]
+        if later.finding["finding_id"] in pending:
+            shared = Counter(earlier for key in keys for earlier in holders[key][-_HOLDERS_PER_WORD:])
+            likeliest = sorted(earlier for earlier, _ in shared.most_common(_CANDIDATES))
+            _pair(record, later, [readings[earlier] for earlier in likeliest], origins)
+        for key in keys:
+            holders[key].append(place)
     return record.get("conflicts", [])[known:]
+
+
+def _pair(record: Record, later: _Reading, candidates: list[_Reading], origins: dict[str, str]) -> None:
+    compared = [
+        (earlier.finding, pair)
+        for earlier in candidates
+        if _may_pair(earlier.finding, later.finding) and (pair := _compared_values(earlier, later))
+    ]
+    agreeing = [finding for finding, pair in compared if same_value(*pair)]
+    for finding in agreeing:
+        _agree(record, finding, later.finding, origins)
+    # One pair puts the question; a further source with a value that is already known would only repeat it.
+    if compared and not agreeing:
+        finding, pair = compared[0]
+        conflict = raise_conflict(record, [finding["finding_id"], later.finding["finding_id"]])
+        conflict["values"] = [figure.text for figure in pair]
 
 
 def _has_digits(finding: Finding) -> bool:

@@ -10,7 +10,7 @@ from deep_research.bundle.coverage import (
     stop_gaps,
 )
 from deep_research.bundle.record import Question, Record, findings_by_question, frozen_ids, language_of
-from deep_research.research.conflicts import open_conflicts, questions_in
+from deep_research.research.conflicts import disputed_questions
 from deep_research.research.labels import short_kind
 from deep_research.research.phrases import Phrases
 from deep_research.research.rounds import is_counter_searched
@@ -21,7 +21,7 @@ _PREMATURE_STOPS = ("tool_result_limit_used", "preset_source_count_used", "time_
 def derive_status(record: Record, cited: dict[str, set[str]], written: Collection[str]) -> None:
     """`cited` holds the sources that each answer section cites; `written`, the questions that the model answered."""
     say, evidence = Phrases(language_of(record)), findings_by_question(record)
-    disputed = {name for conflict in open_conflicts(record) for name in questions_in(record, conflict)}
+    disputed = disputed_questions(record)
     coverages = []
     for question in record["questions"]:
         name = question["question_id"]
