@@ -9,11 +9,14 @@ from deep_research.capture.html import convert_html
 from deep_research.cli.main import main
 from deep_research.core.errors import InputError
 from deep_research.gate.validate import validate_bundle
+from deep_research.research.budget import searches_left
+from deep_research.research.continuation import start_gap_fill
 from deep_research.research.framing import create_bundle
 from deep_research.research.notes import take_note
 from deep_research.research.report import settle
 from deep_research.research.survey.benchmarks import Result, Standings
 from deep_research.research.survey.code_check import own_repository
+from deep_research.research.survey.demands import improvements_to_read, lenses_undone, queries_short
 from deep_research.research.survey.lenses import LENSES, accept_lens, lens_material
 from deep_research.research.survey.lookups import arxiv_query
 from deep_research.research.survey.progress import papers_to_read, survey_gaps
@@ -67,8 +70,13 @@ def read_papers(bundle):
 
 def hand_in(bundle, lens, reply):
     with bundle.edit() as record:
-        accept_lens(bundle, record, lens, reply)
+        lines = accept_lens(bundle, record, lens, reply)
         settle(bundle, record)
+    return lines
+
+
+def report_faults(bundle):
+    return [fault for fault in validate_bundle(bundle.folder)["findings"] if fault["file"] == REPORT]
 
 
 def gaps(bundle):
@@ -98,6 +106,7 @@ def test_a_survey_from_search_to_a_valid_report(stocked, papers, language):
     report, receipt = bundle.read(REPORT), validate_bundle(bundle.folder)
     assert [fault for fault in receipt["findings"] if fault["file"] == REPORT] == []
     assert undone not in report
+    assert report.count("Voting over Sampled Proofs") == 2  # the timeline and the sources
     assert receipt["delivery_status"] == "partial"
     assert "| Beacon (7B) | 88.1% [S2] | 18.4 [S2] |" in report
     # The retracted paper's 99.2 is shown, but sets no record.
@@ -123,7 +132,7 @@ def test_names_with_digits_and_a_paper_that_did_not_open_leave_the_report_valid(
         "aspects": [{"name": "Over 70B", "papers": []}],
     }
     hand_in(stocked, "gaps", groups)
-    assert [fault for fault in validate_bundle(stocked.folder)["findings"] if fault["file"] == REPORT] == []
+    assert report_faults(stocked) == []
 
 
 def test_a_look_up_runs_once_and_is_kept_with_its_facet(bundle, papers, site):
@@ -195,8 +204,88 @@ def test_the_authority_check_catches_a_wrong_id_and_wrong_authors(stocked, paper
 
 def test_with_every_service_down_no_paper_is_cleared(stocked, papers, site):
     site.routes = {"*": Reply("", 503)}
-    assert "S3: not checked; not checked; not checked; not checked." in papers("authority")
+    assert "S1,S2,S3,S4: identity=not checked; venue=not checked;" in papers("authority")
+    assert papers("code").count("GitHub answered") == 3
     assert "authority" not in gaps(stocked)
+    assert lenses_undone(stocked.record()) == ["gaps"]
+    report = stocked.read(REPORT)
+    assert "- Id, title and authors, venue, citations, standing: not checked (every paper) [S5].\n" in report
+    assert "not checked on GitHub: `lab/lantern` [S1], `lab/beacon` [S2], `lab/tutor` [S4]." in report
+    assert "| Paper |" not in report
+    assert report_faults(stocked) == []
+
+
+@pytest.mark.parametrize(("depth", "queries", "readers"), [("exhaustive", 15, 10), ("deep", 8, 5), ("standard", 3, 2)])
+def test_the_demands_follow_the_depth_and_fit_its_budget(tmp_path, depth, queries, readers):
+    frame = {"request": REQUESTS["en"], "profile": "survey", "depth": depth, "questions": ["Which methods?"]}
+    bundle = create_bundle(frame, tmp_path / "survey")
+    record = bundle.record()
+    assert (queries_short(record), improvements_to_read(record)) == (queries, readers)
+    assert queries <= searches_left(record, for_counter=False)
+    assert "Fewer searches" in bundle.read(REPORT)
+    with bundle.edit() as record:
+        record["pending_queries"] = [{"query": f"method {number}"} for number in range(queries)]
+        settle(bundle, record)
+    assert "Fewer searches" not in bundle.read(REPORT)
+
+
+def test_an_abstract_gets_a_reader_only_once_its_full_text_is_in(bundle, site):
+    def unread():
+        return [paper["source_id"] for paper in papers_to_read(bundle, bundle.record())]
+
+    site.serve("/arxiv_site/html/2301.00001v1", Reply("", 404))
+    main(["add", str(bundle.folder), "2301.00001", "2402.00002"])
+    take_note(bundle, {"sources": {"S1,S2": "milestone"}})
+    assert (unread(), "full text" in gaps(bundle)) == (["S2"], True)
+    assert not take_note(bundle, {"findings": ["S1:5 Q1 It studies Lantern"]}).refused
+    assert (unread(), "full text" in gaps(bundle)) == (["S2"], False)
+    serve_world(site)
+    main(["add", str(bundle.folder), "2301.00001"])
+    assert unread() == ["S1", "S2"]
+
+
+def test_a_few_scores_are_no_reading_but_a_gap_fill_keeps_the_survey(stocked, papers, tmp_path):
+    read_papers(stocked)
+    papers("code")
+    hand_in(stocked, "gaps", {"clusters": [{"name": "Voting", "papers": ["S1"]}]})
+    with stocked.edit() as record:
+        record["findings"][2].pop("lineage")
+    assert [paper["source_id"] for paper in papers_to_read(stocked, stocked.record())] == ["S1"]
+    later = start_gap_fill(stocked, tmp_path / "later", {}, ["What is new?"])
+    assert later.record()["survey"] == stocked.record()["survey"]
+    assert "**Voting**: Lantern [S1]" in later.read(REPORT)
+    assert papers_to_read(later, later.record()) == []
+
+
+def test_one_papers_scores_give_no_grade_and_no_table_of_empty_cells(stocked):
+    read_papers(stocked)
+    with stocked.edit() as record:
+        record["findings"] = [record["findings"][0], record["findings"][4]]
+    hand_in(stocked, "benchmarks", {"benchmarks": [{"name": "RiddleBench", "scale": [0, 100]}]})
+    report = stocked.read(REPORT)
+    assert "Saturation cannot be graded for RiddleBench:" in report
+    assert "| Method | RiddleBench |\n| --- | --- |\n| Lantern (7B) | 56.5% [S1] |\n" in report
+    assert "| – |" not in report
+    assert report_faults(stocked) == []
+
+
+def test_a_lens_keeps_its_sound_entries_and_a_scale_that_awaits_its_result(stocked):
+    insights = [{"says": says, "sources": ["S1"]} for says in ("It reaches 93.7%.", "Voting helps.")]
+    reply = {"benchmarks": [{"name": "RiddleBench", "scale": [0, 100]}], "insights": insights}
+    printed = "\n".join(hand_in(stocked, "benchmarks", reply))
+    assert "insights[0]: 93.7% is not in S1" in printed
+    assert "No result is on 'RiddleBench' yet" in printed
+    read_papers(stocked)
+    hand_in(stocked, "benchmarks", {})
+    assert all(text in stocked.read(REPORT) for text in ("Voting helps [S1].", "| RiddleBench | saturated |"))
+    assert "93.7" not in stocked.read(REPORT)
+
+
+def test_a_refused_query_is_to_be_reworded_and_is_no_failed_service(bundle, papers, site):
+    site.serve("/arxiv", Reply("Bad request", 400))
+    printed = papers("search", 'au:"Mira Voss', expect=2)
+    assert ("Reword" in printed, "later" in printed) == (True, False)
+    assert "A service failed" not in bundle.read(REPORT)
 
 
 @pytest.mark.parametrize(
@@ -230,7 +319,6 @@ def test_the_documented_reply_of_each_lens_is_accepted_and_faults_are_named(stoc
     for lens, reply, why in (
         ("code", {"insights": [{"says": "It reaches 93.7%.", "sources": ["S1"]}]}, "93.7% is not in S1"),
         ("gaps", {"clusters": [{"name": "Voting", "papers": ["S77"]}]}, "no source S77"),
-        ("benchmarks", {"benchmarks": [{"name": "Unheard"}]}, "no result is on"),
         ("authority", {"clusters": []}, "unknown key"),
     ):
         with pytest.raises(InputError, match=why):
@@ -254,12 +342,18 @@ def test_saturation_grades(scale, values, grade):
     assert standings.grade(standings.records()[-1]) == grade
 
 
-def test_plain_words_cannot_act_as_operators():
-    assert (
-        arxiv_query('the "tree search") ANDNOT x OR mcts')
-        == '(all:"tree search" AND all:"ANDNOT" AND all:"x") OR (all:"mcts")'
-    )
-    assert arxiv_query("ti:proof AND cat:cs.AI") == "ti:proof AND cat:cs.AI"
+@pytest.mark.parametrize(
+    ("words", "sent"),
+    [
+        ('the "tree search") ANDNOT x', 'all:"tree search" AND all:"ANDNOT" AND all:"x"'),
+        ("MoE pruning OR merging OR", 'all:"MoE" AND (all:"pruning" OR all:"merging")'),
+        ("MoE (pruning OR merging)", 'all:"MoE" AND (all:"pruning" OR all:"merging")'),
+        ("(tree search) OR mcts", '(all:"tree" AND all:"search") OR all:"mcts"'),
+        ("ti:proof AND cat:cs.AI", "ti:proof AND cat:cs.AI"),
+    ],
+)
+def test_or_joins_its_neighbours_and_other_words_cannot_act_as_operators(words, sent):
+    assert arxiv_query(words) == sent
 
 
 @pytest.mark.parametrize(

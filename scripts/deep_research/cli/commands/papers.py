@@ -7,6 +7,7 @@
   deep papers code BUNDLE [S3=OWNER/NAME]   does each paper's repository exist; licence and activity
   deep papers authority BUNDLE [S3=ID]      do id, title and authors match; venue, citations, retraction
 
+OR joins only its neighbours: "MoE pruning OR distillation" needs MoE; "(tree search) OR MCTS" groups words.
 A look-up counts as one search; repeating it prints the saved answer and is free. The two checks cover every
 paper that has a role, and are saved as a source. A service that fails is "not checked", never "none".
 """
@@ -81,7 +82,10 @@ def _look_up(bundle: Bundle, client: Client, args: argparse.Namespace) -> int:
         )
     elif any(answer.status == "not_checked" for answer in answers):
         print("That says nothing about whether such papers exist. Repeat it later, or use your own web search.")
-    return SetupError.exit_code if all(answer.status == "not_checked" for answer in answers) else 0
+    statuses = {answer.status for answer in answers}
+    if statuses <= {"not_checked", "refused"}:
+        return InputError.exit_code if "refused" in statuses else SetupError.exit_code
+    return 0
 
 
 def _lookup(record: Record, args: argparse.Namespace, target: str) -> lookups.Lookup:
@@ -100,8 +104,8 @@ def _day(text: str | None) -> date | None:
 
 
 def _answer_text(answer: lookups.Answer, held: dict[str, str], shown: dict[str, str], abstracts: bool) -> str:
-    if answer.status == "not_checked":
-        return f"{answer.query}: NOT CHECKED. {answer.remark}"
+    if answer.status in ("not_checked", "refused"):
+        return f"{answer.query}: {answer.status.replace('_', ' ').upper()}. {answer.remark}"
     count = f"{len(answer.works)} of {answer.total}" if answer.works else "no paper"
     outcome = f"{count} from {answer.service}" if answer.service else "not run again"
     earlier = " (already run)" if answer.status == "repeated" else ""
@@ -131,19 +135,25 @@ def _work_line(work: Work, abstracts: bool) -> str:
     return line + (f"\n  {one_line(work.abstract, 300)}" if abstracts and work.abstract else "")
 
 
+def _check_lines(record: Record, kind: str, names: list[str]) -> list[str]:
+    """Papers with the same answer share a line."""
+    checks, say = checks_of(record, kind), Words(record)
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        cells = check_cells(kind, checks[name], say)
+        said = "; ".join(f"{key}={plain_text(cell)}" for key, cell in cells.items() if cell)
+        alike.setdefault(f"{said}. {check_note(checks[name])}".rstrip(), []).append(name)
+    return [f"{','.join(group)}: {said}" for said, group in alike.items()]
+
+
 def _check(bundle: Bundle, client: Client, args: argparse.Namespace) -> int:
     names = run_check(bundle, client, args.action, args.targets)
     record = bundle.record()
-    checks, say = checks_of(record, args.action), Words(record)
+    checks = checks_of(record, args.action)
     if args.json:
         print(dump_json({"checks": checks}), end="")
     elif names:
-        cells = {name: filter(None, map(plain_text, check_cells(args.action, checks[name], say))) for name in names}
-        print(
-            fenced(
-                "\n".join(f"{name}: {'; '.join(cells[name])}. {check_note(checks[name])}".rstrip() for name in names)
-            )
-        )
+        print(fenced("\n".join(_check_lines(record, args.action, names))))
         saved = ", ".join(dict.fromkeys(checks[name]["saved_as"] for name in names))
         again = " Repeat this command later for what was not checked." * any(checks[n].get("failure") for n in names)
         print(f"Saved as {saved}, which can be cited.{again} Next: deep next {shell_word(args.bundle)}")

@@ -10,6 +10,8 @@ from deep_research.research.survey.state import Benchmark, checks_of, lens_of, m
 
 # The share of the scale that the best score must reach.
 GRADES = (("saturated", 0.95), ("nearly_saturated", 0.85), ("active", 0.5), ("wide_open", 0.0))
+# One paper's scores show what its models reach, not what the field does.
+PAPERS_FOR_A_GRADE = 3
 _SCORE = re.compile(
     r"\s*[~≈*]*\s*(-?(?:\d{1,3}(?:,\d{3})+|\d{1,15})?(?:\.(\d{1,15}))?)\**\s*(%?)\s*(?:$|[±(（]|\+/?-|\\pm)"
 )
@@ -23,6 +25,10 @@ class Result:
     source_id: str
     month: str
     trusted: bool  # its paper is neither retracted nor withdrawn
+
+    @cached_property
+    def row(self) -> tuple[str, str]:
+        return name_key(self.method), name_key(self.model_size)
 
 
 @dataclass
@@ -39,6 +45,13 @@ class Standings:
             if result.trusted and (not best or merit > best[-1][1]):
                 best.append((result, merit))
         return [result for result, _ in best]
+
+    def verdict(self) -> str:
+        """The best score's grade; `ungraded` without a scale, `too_few` without enough papers."""
+        if not self.rules or "scale" not in self.rules:
+            return "ungraded"
+        papers = {result.source_id for result in self.results if result.trusted and self._merit(result) is not None}
+        return self.grade(self.records()[-1]) if len(papers) >= PAPERS_FOR_A_GRADE else "too_few"
 
     def grade(self, result: Result) -> str:
         share = self._merit(result) if self.rules and "scale" in self.rules else None

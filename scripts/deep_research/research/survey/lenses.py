@@ -10,10 +10,10 @@ from deep_research.core.files import read_text
 from deep_research.core.places import skill_root
 from deep_research.core.schemas import require_schema
 from deep_research.research.findings import require_on_pages, without_markers
-from deep_research.research.names import as_list, known_ids, name_key
+from deep_research.research.names import as_list, known_ids
 from deep_research.research.phrases import one_line
 from deep_research.research.survey.benchmarks import standings_of
-from deep_research.research.survey.check_tables import check_note, report_table
+from deep_research.research.survey.check_tables import check_note, check_section
 from deep_research.research.survey.state import (
     LENSES,
     Benchmark,
@@ -44,29 +44,35 @@ def lens_material(bundle: Bundle, record: Record, lens: str) -> str:
         material = _papers(record)
     else:
         notes = [f"{name}: {note}" for name, check in checks_of(record, lens).items() if (note := check_note(check))]
-        material = "\n".join([report_table(record, lens), "", *notes])
+        material = "\n".join([check_section(record, lens), "", *notes])
     return "\n\n".join([f"## Your lens: {lens}", parts[lens], parts["Every lens"], "## Material", fenced(material)])
 
 
 def accept_lens(bundle: Bundle, record: Record, lens: str, reply: Any) -> list[str]:
-    """Each key of the reply replaces its earlier value. Raises InputError, before anything changes, on a fault."""
+    """Each key of the reply replaces its earlier value. Faulty entries are left out; if all are, InputError."""
     _require_ready(record, lens)
     require_schema(reply, "lens", "the reply", lens if lens in ("benchmarks", "gaps") else "checks")
     taken: dict[str, Any] = {}
     problems: list[str] = []
     for key, entries in reply.items():
-        taken[key] = []
+        taken |= {} if entries else {key: []}
         for index, entry in enumerate(entries):
             try:
-                taken[key].append(_entry(bundle, record, key, entry))
+                taken[key] = [*taken.get(key, []), _entry(bundle, record, key, entry)]
             except InputError as error:
                 problems.append(f"{key}[{index}]: {error}")
-    if problems:
+    if problems and not any(taken.values()):
         raise InputError(f"Mend the reply and send it again: {'; '.join(problems[:8])}.")
+    counts = ", ".join(f"{key} {len(entries)}" for key, entries in taken.items() if entries)
     taken["milestones"] = [source["source_id"] for source in record["sources"] if is_milestone(source)]
     survey_to_edit(record).setdefault("lenses", {}).setdefault(lens, {}).update(cast(Lens, taken))
-    counts = ", ".join(f"{key} {len(entries)}" for key, entries in reply.items())
-    return [f"Kept the {lens} lens ({counts or 'nothing to add'}); its section is in the report."]
+    lines = [f"Kept the {lens} lens ({counts or 'nothing to add'}); its section is in the report."]
+    if problems:
+        lines += [f"Left out {len(problems)}. To mend one, hand in its key again, with all its entries:"]
+        lines += [f"- {problem}" for problem in problems[:8]]
+    if idle := _without_results(record, taken.get("benchmarks", [])):
+        lines.append(f"No result is on {', '.join(idle)} yet. Note one, or spell it as the material does.")
+    return lines
 
 
 def _require_ready(record: Record, lens: str) -> None:
@@ -81,7 +87,7 @@ def _require_ready(record: Record, lens: str) -> None:
 def _entry(bundle: Bundle, record: Record, key: str, entry: dict[str, Any]) -> Benchmark | Group | Remark:
     sources = sources_by_id(record)
     if key == "benchmarks":
-        return _benchmark(record, entry)
+        return _benchmark(entry)
     names = known_ids(entry["papers" if "papers" in entry else "sources"], list(sources), "source")
     if "papers" in entry:
         return Group(name=_label(entry["name"]), papers=names)
@@ -99,12 +105,14 @@ def _label(name: str) -> str:
     return one_line(name)
 
 
-def _benchmark(record: Record, entry: dict[str, Any]) -> Benchmark:
+def _without_results(record: Record, benchmarks: list[Benchmark]) -> list[str]:
+    """Their scales are kept, for a result that a reader hands in later."""
+    used = [standings.rules for standings in standings_of(record)]
+    return [repr(benchmark["name"][:40]) for benchmark in benchmarks if benchmark not in used]
+
+
+def _benchmark(entry: dict[str, Any]) -> Benchmark:
     benchmark = cast(Benchmark, entry | {"name": one_line(entry["name"]), "also": as_list(entry.get("also"))})
-    noted = {name_key(f["result"]["benchmark"]) for f in record.get("findings", []) if "result" in f}
-    noted |= {name_key(standings.name) for standings in standings_of(record)}
-    if not noted.intersection(map(name_key, [benchmark["name"], *benchmark["also"]])):
-        raise InputError(f"no result is on {benchmark['name'][:40]!r}; spell it as the material does")
     if "scale" in benchmark:
         worst, best = benchmark["scale"]
         if benchmark.get("lower_is_better") and worst < best:

@@ -33,6 +33,10 @@ _ARXIV_OPENED = date(1991, 1, 1)
 _ARXIV_FIELD = re.compile(r"(?:^|[\s(])(?:ti|au|abs|co|jr|cat|rn|all):\S")
 
 
+class _Refused(FetchError):
+    """The service works, and will never take this query."""
+
+
 @dataclass
 class Lookup:
     query: str  # as the record keeps it
@@ -43,7 +47,7 @@ class Lookup:
 @dataclass
 class Answer:
     query: str
-    status: str  # ok, repeated (from the earlier run) or not_checked
+    status: str  # ok, repeated (from the earlier run), refused (for its wording) or not_checked
     works: list[Work]
     total: int = 0
     service: str = ""
@@ -60,7 +64,12 @@ def search_lookup(text: str, since: date | None = None, until: date | None = Non
         label += (f" since:{since}" if since else "") + (f" until:{until}" if until else "")
 
     def ask(client: Client) -> tuple[str, Listing]:
-        papers = arxiv.search(client, query, limit=KEPT_RESULTS)
+        try:
+            papers = arxiv.search(client, query, limit=KEPT_RESULTS)
+        except FetchError as error:
+            if getattr(error, "status", 0) == 400:
+                raise _Refused("arXiv cannot read this query (HTTP 400).") from None
+            raise _Refused(str(error)) if "refused the query" in str(error) else error from None
         remark = "arXiv has more; narrow the words or the dates." if len(papers) == KEPT_RESULTS else ""
         return "arXiv", Listing([work_of_listing(paper) for paper in papers], remark)
 
@@ -73,14 +82,28 @@ def arxiv_query(text: str) -> str:
         return one_line(text)
     if re.search(r"[\u3040-\u9fff]", text):
         raise InputError(f"arXiv is indexed in English, so {text[:40]!r} would find nothing. Use English terms.")
-    alternatives = []
-    for part in re.split(r"\s+OR\s+", re.sub("[“”]", '"', text)):
-        pieces = re.findall(r'"[^"]+"|[^\s"]+', part)
-        phrases = (" ".join(re.findall(r"\w+(?:[-.]\w+)*", p)) for p in pieces if p.lower() not in STOP_WORDS)
-        alternatives.append(" AND ".join(f'all:"{phrase}"' for phrase in phrases if phrase))
-    if not all(alternatives):
+    if not (query := _all_of(re.sub("[“”]", '"', text))):
         raise InputError(f"{text[:40]!r} has no words to search for. Name a method, task or benchmark.")
-    return alternatives[0] if len(alternatives) == 1 else " OR ".join(f"({part})" for part in alternatives)
+    return query
+
+
+def _all_of(text: str) -> str:
+    """As in a web search, OR joins only its neighbours: words, phrases or groups in brackets."""
+    groups: list[list[str]] = []
+    joins = False
+    for piece in re.findall(r'"[^"]+"|\([^()]*\)|[^\s"()]+', text):
+        if piece.startswith("("):
+            term = _all_of(piece[1:-1])
+            term = f"({term})" if term.count("all:") > 1 else term
+        else:
+            words = "" if piece.lower() in STOP_WORDS else " ".join(re.findall(r"\w+(?:[-.]\w+)*", piece))
+            term = f'all:"{words}"' if words and piece != "OR" else ""
+        if term and joins and groups:
+            groups[-1].append(term)
+        elif term:
+            groups.append([term])
+        joins = piece == "OR" or (joins and not term)
+    return " AND ".join(f"({' OR '.join(one)})" if one[1:] and groups[1:] else " OR ".join(one) for one in groups)
 
 
 def chain_lookup(record: Record, direction: str, target: str) -> Lookup:
@@ -103,17 +126,20 @@ def author_lookup(record: Record, name: str) -> Lookup:
 
 def run_lookup(bundle: Bundle, client: Client, lookup: Lookup) -> Answer:
     """A failure spends no search and may be tried again; until then the report lists it as not checked."""
-    key, record = query_key(lookup.query), bundle.record()
+    key, record = _key(lookup.query), bundle.record()
     cache = f"work/lookups/{sha256(key.encode('utf-8', 'replace'))[:16]}.json"
     if answer := _cached(bundle, cache):
         _count(bundle, lookup, answer)
         return answer
-    if any(query_key(query["query"]) == key and "facet" in query for query in tried_queries(record)):
+    if any(_key(query["query"]) == key and "facet" in query for query in tried_queries(record)):
         return Answer(lookup.query, "repeated", [], remark="Its results are no longer kept; try other words.")
     if is_spent(record):
         raise InputError("The search budget is spent. Run `deep next` on the bundle, and write from what is there.")
     try:
         service, listing = lookup.ask(client)
+    except _Refused as error:
+        advice = "Reword it in plain words; for an author, use `deep papers author`."
+        return Answer(lookup.query, "refused", [], remark=f"{error} {advice}")
     except FetchError as error:
         with bundle.edit() as record:
             failed = survey_to_edit(record).setdefault("failed_lookups", {})
@@ -164,6 +190,11 @@ def held_ids(record: Record) -> dict[str, str]:
     return {key.lower(): name for paper, name in papers for key in (identifier_of(paper), paper.doi) if key}
 
 
+def _key(query: str) -> str:
+    """Around OR, the order of the words and their brackets change the meaning."""
+    return query.casefold() if " OR " in query else query_key(query)
+
+
 def _identified(text: str) -> Work:
     paper = parse_arxiv_id(text)
     return Work(arxiv_id=paper.id) if paper else Work(doi=doi_of(text))
@@ -209,7 +240,7 @@ def _cached(bundle: Bundle, name: str) -> Answer | None:
 def _count(bundle: Bundle, lookup: Lookup, answer: Answer) -> None:
     with bundle.edit() as record:
         survey_to_edit(record).get("failed_lookups", {}).pop(lookup.query, None)
-        same = [query for query in tried_queries(record) if query_key(query["query"]) == query_key(lookup.query)]
+        same = [query for query in tried_queries(record) if _key(query["query"]) == _key(lookup.query)]
         if same:
             same[0]["facet"] = lookup.facet
         else:

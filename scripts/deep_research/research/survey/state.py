@@ -1,5 +1,6 @@
 """What a survey keeps in `record["survey"]`, and which of the sources are its papers."""
 
+from collections.abc import Mapping
 from typing import Any, TypedDict, cast
 
 from deep_research.bundle.record import Record, Source, is_opened
@@ -92,6 +93,17 @@ def survey_to_edit(record: Record) -> Survey:
 def checks_of(record: Record, kind: str) -> dict[str, Any]:
     """The `code` or `authority` checks, by source id."""
     return cast(dict[str, Any], survey_of(record).get(kind, {}))
+
+
+def is_telling(check: Mapping[str, Any]) -> bool:
+    """Whether a check learned something of its own about the paper: more than that all is usual, or unknown."""
+    return bool(
+        check.get("status") in ("code", "empty", "missing")
+        or check.get("identity") in ("other_title", "other_authors", "unknown_id")
+        or check.get("standing") in ("retracted", "withdrawn", "concern", "corrected")
+        or check.get("venue")
+        or check.get("citations") is not None
+    )
 
 
 def lens_of(record: Record, name: str) -> Lens:

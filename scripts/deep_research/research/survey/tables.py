@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from deep_research.bundle.record import Record, Source, sources_by_id
-from deep_research.core.settings import load_settings
-from deep_research.research.budget import tried_queries
 from deep_research.research.names import name_key
 from deep_research.research.survey.benchmarks import Result, Standings, standings_of
-from deep_research.research.survey.check_tables import report_table
-from deep_research.research.survey.state import LENSES, Remark, checks_of, lens_of, month_of, papers_of, survey_of
-from deep_research.research.survey.words import Words, listed_title, literal, named, table
+from deep_research.research.survey.check_tables import check_section
+from deep_research.research.survey.demands import lenses_undone, queries_short
+from deep_research.research.survey.state import Remark, checks_of, lens_of, month_of, papers_of, survey_of
+from deep_research.research.survey.words import Words, listed_title, literal, named, short_title, table
 from deep_research.research.writing.answers import as_text, cite, cited_sentence
 
 BENCHMARKS_SHOWN = 15
 _BENCHMARKS_PER_TABLE = 5
+_LEAST_FILLED = 0.6
 _ANCESTORS_SHOWN = 4
 
 
@@ -25,8 +25,8 @@ def survey_sections(record: Record) -> dict[str, str]:
         "timeline": [_timeline(record, say)],
         "benchmarks": _benchmarks(record, say),
         "gaps": _gaps(record, say),
-        "code": [report_table(record, "code")],
-        "authority": [report_table(record, "authority")],
+        "code": [check_section(record, "code")],
+        "authority": [check_section(record, "authority")],
         "undone": _undone(record, say),
     }
     for name, blocks in sections.items():
@@ -49,23 +49,25 @@ def _clusters(record: Record, say: Words) -> str:
     placed = {name for cluster in clusters for name in cluster["papers"]}
     if groups and (rest := [paper for paper in papers_of(record) if paper["source_id"] not in placed]):
         groups.append((say("unplaced"), rest))
-    return "\n\n".join(
-        f"**{name}**\n\n" + "\n".join(f"- {listed_title(paper)}" for paper in _by_date(papers))
-        for name, papers in groups
-    )
+    listed = ((name, say.phrases("semicolon").join(map(short_title, _by_date(papers)))) for name, papers in groups)
+    return "\n".join(f"- {say.phrases('pair', name=f'**{name}**', value=papers)}" for name, papers in listed if papers)
 
 
 def _timeline(record: Record, say: Words) -> str:
     lineage, checks, lines = lineage_of(record), checks_of(record, "authority"), []
-    for paper in _by_date(papers_of(record)):
-        name, role = paper["source_id"], say(paper["paper_role"])
-        notes = [f"**{role}**" if paper["paper_role"] == "milestone" else role]
+    papers = _by_date(papers_of(record))
+    for paper in papers:
+        name, role = paper["source_id"], paper["paper_role"]
+        notes = [] if role == "improvement" else [f"**{say(role)}**" if role == "milestone" else say(role)]
         if (standing := checks.get(name, {}).get("standing")) in ("retracted", "withdrawn"):
             notes.append(say(f"standing_{standing}"))
         if ancestors := lineage.get(name, [])[:_ANCESTORS_SHOWN]:
             notes.append(say("builds_on", names=say.phrases.listed(map(literal, ancestors))))
-        entry = say.phrases("pair", name=listed_title(paper), value=say.phrases("semicolon").join(notes))
+        title, said = listed_title(paper), say.phrases("semicolon").join(notes)
+        entry = say.phrases("pair", name=title, value=said) if said else title
         lines.append(f"- {literal(month_of(paper)) or say('undated')} {entry}")
+    if any(paper["paper_role"] == "improvement" for paper in papers):
+        lines += ["", say("timeline_note")]
     return "\n".join(lines)
 
 
@@ -77,27 +79,38 @@ def _benchmarks(record: Record, say: Words) -> list[str]:
     standings = standings_of(record)
     shown = standings[:BENCHMARKS_SHOWN]
     blocks = [say("results_note")] if shown else []
-    for start in range(0, len(shown), _BENCHMARKS_PER_TABLE):
-        blocks.append(_results_table(shown[start : start + _BENCHMARKS_PER_TABLE], say))
+    blocks += [_results_table(group, say) for group in _comparable_groups(shown)]
     blocks += [say("more_results")] if len(standings) > len(shown) else []
-    if rows := [row for benchmark in shown if (row := _saturation_row(benchmark, say))]:
-        header = [say(key) for key in ("benchmark", "saturation", "over_time")]
-        blocks += [say("saturation_note"), table(header, rows)]
-    return blocks
+    return blocks + _saturation(shown, say)
 
 
-def _results_table(benchmarks: Sequence[Standings], say: Words) -> str:
+def _comparable_groups(benchmarks: Sequence[Standings]) -> list[list[Standings]]:
+    """Benchmarks share a table only where much the same methods ran on them, so that few cells are empty."""
+    groups: list[list[Standings]] = []
+    for benchmark in benchmarks:
+        for group in groups:
+            filled = [bool(cell) for _, cells in _rows([*group, benchmark]) for cell in cells]
+            if len(group) < _BENCHMARKS_PER_TABLE and sum(filled) >= _LEAST_FILLED * len(filled):
+                group.append(benchmark)
+                break
+        else:
+            groups.append([benchmark])
+    return groups
+
+
+def _rows(benchmarks: Sequence[Standings]) -> list[tuple[Result, list[list[Result]]]]:
+    """For each method and model size, oldest first: its first result, and its results on each benchmark."""
     rows: dict[tuple[str, str], tuple[Result, list[list[Result]]]] = {}
     for column, benchmark in enumerate(benchmarks):
         for result in benchmark.results:
-            key = (name_key(result.method), name_key(result.model_size))
-            rows.setdefault(key, (result, [[] for _ in benchmarks]))[1][column].append(result)
+            rows.setdefault(result.row, (result, [[] for _ in benchmarks]))[1][column].append(result)
+    return sorted(rows.values(), key=lambda row: row[0].month or "9")
+
+
+def _results_table(benchmarks: Sequence[Standings], say: Words) -> str:
     return table(
         [say("method"), *(named(benchmark.name) for benchmark in benchmarks)],
-        (
-            [_method(first), *(_scores(cell, say) for cell in cells)]
-            for first, cells in sorted(rows.values(), key=lambda row: row[0].month or "9")
-        ),
+        ([_method(first), *(_scores(cell, say) for cell in cells)] for first, cells in _rows(benchmarks)),
     )
 
 
@@ -113,19 +126,29 @@ def _scores(results: Sequence[Result], say: Words) -> str:
     return say.phrases("semicolon").join(f"{as_text(value)} {cite(names)}" for value, names in reported.items())
 
 
-def _saturation_row(benchmark: Standings, say: Words) -> list[str]:
-    records = benchmark.records()
-    steps = []
-    for index, result in enumerate(records):
-        grade = benchmark.grade(result)
-        is_new_grade = grade != "ungraded" and (index == 0 or grade != benchmark.grade(records[index - 1]))
-        when = literal(result.month) or say("undated")
-        steps.append(f"{when} {_scores([result], say)}" + (f" ({say(grade)})" if is_new_grade and records[1:] else ""))
-    return (
-        [named(benchmark.name), say(benchmark.grade(records[-1])), say.phrases("semicolon").join(steps)]
-        if records
-        else []
-    )
+def _saturation(benchmarks: Sequence[Standings], say: Words) -> list[str]:
+    """A benchmark gets a row for a grade, or for a best score that moved."""
+    rows, thin = [], []
+    for benchmark in benchmarks:
+        verdict = benchmark.verdict()
+        is_graded = verdict not in ("ungraded", "too_few")
+        if is_graded or benchmark.records()[1:]:
+            rows.append([named(benchmark.name), say(verdict), _over_time(benchmark, is_graded, say)])
+        elif verdict == "too_few":
+            thin.append(named(benchmark.name))
+    header = [say(key) for key in ("benchmark", "saturation", "over_time")]
+    blocks = [say("saturation_note"), table(header, rows)] if rows else []
+    return blocks + ([say("too_few_note", names=say.phrases.listed(thin))] if thin else [])
+
+
+def _over_time(benchmark: Standings, is_graded: bool, say: Words) -> str:
+    records, steps, before = benchmark.records(), [], ""
+    for result in records:
+        grade, when = benchmark.grade(result), literal(result.month) or say("undated")
+        is_shown = is_graded and grade != before and records[1:]
+        steps.append(f"{when} {_scores([result], say)}" + (f" ({say(grade)})" if is_shown else ""))
+        before = grade
+    return say.phrases("semicolon").join(steps)
 
 
 def _gaps(record: Record, say: Words) -> list[str]:
@@ -149,11 +172,9 @@ def _remarks(remarks: Sequence[Remark], say: Words) -> str:
 
 def _undone(record: Record, say: Words) -> list[str]:
     """The validator knows nothing of a survey's own steps, so the report says which were left out."""
-    profile, blocks = load_settings()["profiles"]["survey"], []
-    if len(tried_queries(record)) < profile["min_queries"]:
-        blocks.append(say("few_queries"))
-    if lenses := [name for name in LENSES if name in profile["lenses"] and not lens_of(record, name)]:
+    blocks = [say("few_queries")] if queries_short(record) else []
+    if lenses := lenses_undone(record):
         blocks.append(say("lenses_undone", names=say.phrases.listed(map(say, lenses))))
     if failed := survey_of(record).get("failed_lookups"):
-        blocks += [say("failed_note"), "\n".join(f"- {literal(query)}" for query in failed)]
+        blocks.append(say("failed_note", names=say.phrases.listed(map(literal, failed))))
     return blocks

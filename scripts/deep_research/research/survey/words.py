@@ -1,5 +1,6 @@
 """The survey's fixed words in the report's language, and the Markdown pieces that its sections share."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from deep_research.bundle.record import Record, Source, is_opened, language_of
@@ -14,10 +15,16 @@ _WORDS = {
     "code": ("Code availability", "代码可用性"),
     "authority": ("Paper checks", "论文核验"),
     "undone": ("What the survey did not check", "本综述未完成的核查"),
-    "few_queries": ("Fewer searches were run than a full survey calls for.", "检索次数少于完整综述的要求。"),
+    "few_queries": (
+        "Fewer searches were run than planned, so papers may be missing.",
+        "检索次数少于计划，可能遗漏论文。",
+    ),
     "lenses_undone": ("These analyses were not made: {names}.", "以下分析尚未进行：{names}。"),
     "milestone": ("milestone", "里程碑"),
-    "improvement": ("improvement", "改进"),
+    "timeline_note": (
+        "Papers not marked otherwise improve on an earlier line of work.",
+        "未另作标注的论文均为对已有路线的改进。",
+    ),
     "application": ("application", "应用"),
     "builds_on": ("builds on {names}", "基于 {names}"),
     "undated": ("undated", "日期不详"),
@@ -32,8 +39,14 @@ _WORDS = {
     "saturation": ("Saturation", "饱和度"),
     "over_time": ("Best score over time", "最佳分数的变化"),
     "saturation_note": (
-        "Saturation is how near the best score among these papers comes to a perfect one.",
-        "饱和度指这些论文中的最佳分数与满分的接近程度。",
+        "Saturation is how near the best score among these papers comes to a perfect one. "
+        "Systems outside this survey may score higher.",
+        "饱和度指这些论文中的最佳分数与满分的接近程度；本综述之外的系统可能得分更高。",
+    ),
+    "too_few": ("too few papers to grade", "论文太少，无法评级"),
+    "too_few_note": (
+        "Saturation cannot be graded for {names}: too few of these papers report a score.",
+        "以下基准报告分数的论文太少，无法评定饱和度：{names}。",
     ),
     "saturated": ("saturated", "已饱和"),
     "nearly_saturated": ("nearly saturated", "接近饱和"),
@@ -50,6 +63,15 @@ _WORDS = {
     "paper": ("Paper", "论文"),
     "checked": ("Checked", "核验日期"),
     "not_checked": ("not checked", "未核验"),
+    "checked_on": ("Checked on {days} {saved}.", "核验于 {days} {saved}。"),
+    "every_paper": ("every paper", "全部论文"),
+    "shared": ("{columns}: {value} ({papers}) {saved}.", "{columns}：{value}（{papers}）{saved}。"),
+    "unseen": ("Not checked yet: {papers}.", "尚未核验：{papers}。"),
+    "unanswered": ("Linked, but not checked on GitHub: {papers}.", "论文给出了链接，但未能在 GitHub 核验：{papers}。"),
+    "unlinked": (
+        "These may have code, but their saved text gives no GitHub link of their own: {papers}.",
+        "以下论文可能有代码，但存档文本中未找到其 GitHub 链接：{papers}。",
+    ),
     "code_source": ("Check of the papers' repositories,", "论文代码仓库核验"),
     "repository": ("Repository", "仓库"),
     "state": ("State", "状态"),
@@ -86,11 +108,12 @@ _WORDS = {
     "standing_listed": ("not withdrawn from arXiv", "未从 arXiv 撤回"),
     "standing_not_checked": ("not checked", "未核验"),
     "failed_note": (
-        "A service failed for these look-ups, so papers that only they would have found may be missing.",
-        "以下检索因服务故障未能完成，仅能由它们找到的论文可能缺失。",
+        "A service failed for these look-ups, so papers that only they would have found may be missing: {names}.",
+        "以下检索因服务故障未能完成，仅能由它们找到的论文可能缺失：{names}。",
     ),
 }
 BLANK = "–"
+_SHORT_TITLE = 40
 
 
 class Words:
@@ -108,13 +131,22 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join([f"| {' | '.join(header)} |", "|" + " --- |" * len(header), *lines]) if lines else ""
 
 
-def cited_title(source: Source) -> str:
-    return f"{as_text(source['title'])} {cite([source['source_id']])}"
-
-
 def listed_title(source: Source) -> str:
     """A paper that did not open, such as a withdrawn one, is named but backs nothing."""
-    return cited_title(source) if is_opened(source) else named(source["title"])
+    return f"{as_text(source['title'])} {cite([source['source_id']])}" if is_opened(source) else named(source["title"])
+
+
+def short_title(source: Source) -> str:
+    """For every mention but the timeline's: the title up to its colon, or its first words."""
+    head = re.split(r":\s|：", source["title"])[0].strip() or source["title"]
+    if len(head) > _SHORT_TITLE:
+        head = (head[: _SHORT_TITLE + 1].rpartition(" ")[0] or head[:_SHORT_TITLE]).rstrip(",;") + "…"
+    return f"{named(head)} {cite([source['source_id']])}" if is_opened(source) else named(head)
+
+
+def cited_papers(papers: Sequence[Source], say: Words) -> str:
+    opened = cite(paper["source_id"] for paper in papers if is_opened(paper))
+    return say.phrases.listed(filter(None, [opened, *(short_title(paper) for paper in papers if not is_opened(paper))]))
 
 
 def named(name: str) -> str:
