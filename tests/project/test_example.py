@@ -20,7 +20,7 @@ def test_a_stored_bundle_is_delivered_unchanged_and_can_be_continued(tmp_path):
     copy = shutil.copytree(EXAMPLE, tmp_path / "copy")
     assert "Choose Kestrel" in deep("deliver", copy).stdout
     assert Bundle(copy).candidate_hashes() == Bundle(EXAMPLE).candidate_hashes()
-    deep("new", "--from", copy, "-", "--out", tmp_path / "later", stdin={"questions": ["Who runs each service?"]})
+    deep("new", "--from", copy, "--out", tmp_path / "later", stdin={"questions": ["Who runs each service?"]})
     assert validate_bundle(tmp_path / "later")["delivery_status"] == "partial"
 
 

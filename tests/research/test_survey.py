@@ -6,6 +6,7 @@ import pytest
 
 from deep_research.bundle.store import REPORT
 from deep_research.capture.html import convert_html
+from deep_research.cli.guidance import guidance_for
 from deep_research.cli.main import main
 from deep_research.core.errors import InputError
 from deep_research.gate.validate import validate_bundle
@@ -13,7 +14,7 @@ from deep_research.research.budget import searches_left
 from deep_research.research.continuation import start_gap_fill
 from deep_research.research.framing import create_bundle
 from deep_research.research.notes import take_note
-from deep_research.research.report import settle
+from deep_research.research.report import settle, write_sections
 from deep_research.research.survey.benchmarks import Result, Standings
 from deep_research.research.survey.code_check import own_repository
 from deep_research.research.survey.demands import improvements_to_read, lenses_undone, queries_short
@@ -376,3 +377,26 @@ def test_the_repositories_of_recorded_papers():
     documents = [convert_html(gzip.decompress(path.read_bytes())) for path in pages]
     owners = [own_repository(document.title, document.text).partition("/")[0] for document in documents]
     assert owners == ["TylerCWunder", "", "allenai", "Centaurus-Alpha"]
+
+
+def test_a_survey_is_complete_only_once_its_lenses_are_done(stocked, papers):
+    read_papers(stocked)
+    papers("authority")
+    counter = {"type": "counter", "queries": ["riddle critique"], "checks": ["omitted_objects"], "changed": []}
+    for closing in ({"type": "main"}, {"type": "gap"}, counter):
+        assert not take_note(stocked, {"round": closing}).refused
+    with stocked.edit() as record:
+        answer = "Lantern votes over sampled proofs, and is tested on RiddleBench [S1]."
+        write_sections(stocked, record, f"## Summary\n\n{answer}\n\n## Q1\n\n{answer}")
+    assert "analyses" in record["questions"][0]["next_step"]
+    assert guidance_for(stocked, record).step.name == "analyse"
+    replies = {
+        "gaps": {
+            "clusters": [{"name": "Voting", "papers": "S1,S2,S3"}],
+            "aspects": [{"name": "Riddles", "papers": ["S2"]}],
+        }
+    }
+    replies["benchmarks"] = {"benchmarks": [{"name": "RiddleBench", "scale": [0, 100]}]}
+    for lens in lenses_undone(record):
+        hand_in(stocked, lens, replies.get(lens, {}))
+    assert validate_bundle(stocked.folder)["delivery_status"] == "complete_draft"

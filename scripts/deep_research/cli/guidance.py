@@ -75,11 +75,10 @@ def _working_step(bundle: Bundle, record: Record, gaps: list[Gap]) -> Step | Non
         step.lines += wanted[:3]
         return step
     writing = writing_step(record, read_draft(bundle, record))
-    return (
-        Step("analyse", [*wanted[:6], "What cannot be had stays open. Then:", *writing.lines])
-        if wanted and writing
-        else writing
-    )
+    if not wanted or (not writing and record["research_status"] == "complete"):
+        return writing
+    then = writing.lines if writing else ["deep deliver BUNDLE"]
+    return Step("analyse", [*wanted[:6], "What cannot be had stays open. Then:", *then])
 
 
 def _finishing_step(bundle: Bundle, record: Record, receipt: "Receipt | None") -> Step:

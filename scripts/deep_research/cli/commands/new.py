@@ -6,6 +6,8 @@ See references/framing.md for the other keys. With --from it is optional:
 """
 
 import argparse
+import select
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,7 @@ _OFFERED = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file", metavar="FILE", nargs="?", help="the frame; standard input by default, or - with --from"
-    )
+    parser.add_argument("file", metavar="FILE", nargs="?", help="the frame; standard input by default")
     parser.add_argument("--out", metavar="FOLDER", type=Path, help="the bundle's folder")
     parser.add_argument(
         "--from", dest="earlier", metavar="BUNDLE", help="fill the gaps of an earlier bundle, in a new one"
@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.earlier:
-        text = input_text(args.file) if args.file else ""
+        text = input_text(args.file or "-") if args.file or _is_piped() else ""
         bundle = _gap_fill(Bundle.open(args.earlier), parse_json(text, "The input") if text.strip() else {}, args.out)
     else:
         frame = _frame(args.file or "-")
@@ -68,6 +68,14 @@ def fallback_notice(bundle: Bundle, out: Path | None) -> list[str]:
     wanted = Bundle(out or shelf.shelves(load_settings())[0]).folder
     moved = wanted not in (bundle.folder, None if out else bundle.folder.parent)
     return [f"{wanted} cannot be written to, so the bundle is in {bundle.folder} instead."] if moved else []
+
+
+def _is_piped() -> bool:
+    """Hosts may leave standard input open and silent, so optional input is read only when it is waiting."""
+    try:
+        return not sys.stdin.isatty() and bool(select.select([sys.stdin], [], [], 0.1)[0])
+    except (AttributeError, OSError, ValueError):  # closed, or Windows, where `-` asks for it
+        return False
 
 
 def _frame(file: str) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from deep_research.research.names import as_list
 from deep_research.research.report import settle
 from deep_research.research.roles import reader
 from deep_research.research.roles.briefing import allowance, brief, evidence
+from deep_research.research.survey.demands import lenses_owed
+from deep_research.research.survey.lenses import accept_lens, lens_material
 from deep_research.research.tasks import Outcome, Task, open_task
 
 CONFLICT_LENS = "conflicts"
@@ -29,7 +31,7 @@ for a suspected echo, `echo` or `independent`. Raise any other clash with `betwe
 def prepare(bundle: Bundle, subject: str) -> list[Task]:
     record = bundle.record()
     lenses = load_settings()["profiles"].get(record["profile"], {}).get("lenses", [])
-    wanted = as_list(subject.split(",")) or lenses or [CONFLICT_LENS]
+    wanted = as_list(subject.split(",")) or (lenses_owed(record) if lenses else [CONFLICT_LENS])
     if unknown := [lens for lens in wanted if lens not in (*lenses, CONFLICT_LENS)]:
         raise InputError(
             f"This bundle has no lens {unknown[0][:30]!r}. Its lenses: {', '.join([*lenses, CONFLICT_LENS])}."
@@ -49,8 +51,6 @@ def prepare(bundle: Bundle, subject: str) -> list[Task]:
 def accept(folder: Path, task: Task, reply: Any) -> Outcome:
     if task.subject == CONFLICT_LENS:
         return reader.accept(folder, task, reply)
-    from deep_research.research.survey.lenses import accept_lens
-
     reader.require_whole(reply)
     bundle = Bundle.open(folder)
     with bundle.edit() as record:
@@ -61,8 +61,6 @@ def accept(folder: Path, task: Task, reply: Any) -> Outcome:
 
 def _material(bundle: Bundle, record: Record, lens: str) -> str:
     if lens != CONFLICT_LENS:
-        from deep_research.research.survey.lenses import lens_material
-
         return lens_material(bundle, record, lens)
     pairs = [
         f"- {conflict['conflict_id']}: {' and '.join(conflict['finding_ids'])}"

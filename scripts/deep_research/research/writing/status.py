@@ -22,13 +22,14 @@ def derive_status(record: Record, cited: dict[str, set[str]], written: Collectio
     """`cited` holds the sources that each answer section cites; `written`, the questions that the model answered."""
     say, evidence = Phrases(language_of(record)), findings_by_question(record)
     disputed = disputed_questions(record)
-    coverages = []
+    coverages, lenses = [], _lenses_undone(record)
     for question in record["questions"]:
         name = question["question_id"]
         coverages.append(question_coverage(record, question, cited[name]))
         has_evidence = bool(evidence[name] or (name in written and cited[name]))
         steps = _steps(record, question, coverages[-1], has_evidence, name in written, say)
         steps += [say("step_conflict")] if name in disputed else []
+        steps += [say("step_lenses", items=say.listed(lenses))] if lenses and has_evidence else []
         if name in frozen_ids(record) or not steps:
             question["status"] = "answered"
             question.pop("current_evidence", None)
@@ -38,6 +39,14 @@ def derive_status(record: Record, cited: dict[str, set[str]], written: Collectio
             question["current_evidence"] = say("evidence_so_far", count=len(evidence[name]))
             question["next_step"] = _one_sentence(steps, say)
     _derive_stop(record, coverages, say)
+
+
+def _lenses_undone(record: Record) -> list[str]:
+    if record["profile"] != "survey":
+        return []
+    from deep_research.research.survey.demands import lenses_undone
+
+    return lenses_undone(record)
 
 
 def _steps(
