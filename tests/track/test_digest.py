@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deep_research.track.digest_text import key_sentences
+from deep_research.track.excerpts import key_sentences
 from deep_research.track.history import series_name
 from deep_research.track.period import Period
 from support import ROOT, configure
@@ -67,8 +67,53 @@ def test_the_skill_reads_a_paper_in_full_and_its_scores_are_checked(tracker, tmp
         draft.write_text(f"## What it means for your work\n\nIt reaches {figure} accuracy on Orchard [S1].\n", "utf-8")
         tracker.deep("write", bundle, draft, expect=code)
     assert "deep write" not in tracker.deep("next", bundle)
-    tracker.deep("deliver", bundle)
+    assert "read in full: 1" in tracker.deep("deliver", bundle)
     assert tracker.scan().numbers == []
+
+
+def test_a_paper_without_full_text_says_why_and_is_not_asked_for_again(tracker):
+    tracker.papers = [soil(1)]
+    configure(services={"arxiv_site": {"url": f"{tracker.site.url}/site"}})
+    bundle = tracker.scan("--hold")["bundle"]
+    added = tracker.deep("add", bundle, "2603.00001")
+    assert "PDF: HTTP 404" in added and "already there" not in added
+    step = tracker.deep("next", bundle)
+    assert "deep add" not in step and "No full text could be fetched for S1" in step
+    assert "abstracts only" in tracker.deep("deliver", bundle)
+
+
+@pytest.mark.parametrize(("language", "heading"), [("en", "What it means for your work"), ("zh", "对你工作的启示")])
+def test_the_chat_summary_has_the_advice_the_failure_and_every_number(tracker, tmp_path, language, heading):
+    tracker.papers = [soil(1), *(bees(number) for number in range(2, 14))]
+    tracker.trouble = {"huggingface": 503}
+    bundle = tracker.scan("--hold", "--each", "--language", language)["bundles"][1]
+    advice = f"## {heading}\n\nThese are my judgements.\n\n- Sow clover, which hives prefer [S1].\n"
+    (tmp_path / "draft.md").write_text(advice, encoding="utf-8")
+    tracker.deep("write", bundle, "draft.md")
+    summary = tracker.deep("deliver", bundle)
+    assert len(summary.splitlines()) <= 13 and "HTTP 503" in summary and "my judgements" not in summary
+    assert "hives prefer [2]." in summary and all(f"[{number}] P" in summary for number in range(2, 14))
+
+
+def test_one_mention_in_the_abstract_stays_below_p1_until_it_is_liked(tracker):
+    configure(user_profile={"research_focus": ["Soil: soil microbe, soil microbes"]})
+    tracker.papers = [soil(1), soil(2, title="Counting in Bed 2", featured="2026-03-05", upvotes=90)]
+    aside = tracker.scan().paper(2)
+    assert aside["priority"] == "P2" and "only once" in aside["reason"]
+    assert "[2] P2 -> P" in tracker.deep("feedback", "--like", "2")
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_paper_from_before_the_period_says_why_it_is_there(tracker, language):
+    tracker.scan()
+    tracker.today = "2026-03-15"
+    aside = other(3, "2026-03-07", abstract="A tide of compost.")
+    tracker.papers = [soil(1, "2026-02-20", featured="2026-03-10"), soil(2, "2026-03-06"), aside, soil(4, "2026-03-10")]
+    scan = tracker.scan("--language", language)
+    reasons = [scan.paper(number)["reason"] for number in (1, 2, 4)]
+    assert "2026-02-20" in reasons[0] and "Hugging Face" in reasons[0]
+    assert "2026-03-06" in reasons[1] and "2026" not in reasons[2]
+    assert (scan.receipt["errors"], scan.receipt["warnings"]) == ([], [])
 
 
 def test_what_cron_mails_has_the_failures_and_the_numbered_papers(tracker):
@@ -133,6 +178,28 @@ def test_similar_subjects_keep_apart():
 def test_the_quoted_sentences_are_the_offer_and_the_measured_result():
     abstract = "Soil matters. We propose Digger. It digs. It improves yield by 4.5%. Results are at https://a.example."
     assert key_sentences(abstract, in_depth=False) == ["We propose Digger.", "It improves yield by 4.5%."]
+
+
+@pytest.mark.parametrize(
+    ("abstract", "quoted"),
+    [
+        (
+            "This report documents Digger. Our trial found that it is safe. We therefore release it as a tool.",
+            ["This report documents Digger.", "Our trial found that it is safe."],
+        ),
+        (
+            "Soil matters.However, it is hard.We propose Digger.Experiments show gains.The code is available online.",
+            ["We propose Digger.", "Experiments show gains."],
+        ),
+        ("We propose Digger" + ", which digs" * 60 + ".", ["We propose Digger" + ", which digs" * 38 + " …"]),
+    ],
+    ids=["a closing remark", "lost spaces", "no end"],
+)
+def test_awkward_abstracts_give_short_quotes_that_pass_the_check(tracker, abstract, quoted):
+    assert key_sentences(abstract, in_depth=False) == quoted
+    tracker.papers = [soil(1, abstract=abstract)]
+    scan = tracker.scan()
+    assert quoted[0] in scan.report and (scan.receipt["errors"], scan.receipt["warnings"]) == ([], [])
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])

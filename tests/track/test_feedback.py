@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -94,6 +95,34 @@ def test_numbers_refer_to_the_last_digest_that_had_papers(tracker):
     tracker.scan()
     tracker.scan()
     assert "Bed 1" in tracker.deep("feedback", "--like", "1")
+
+
+def test_numbers_never_refer_to_a_held_or_a_deleted_digest(tracker):
+    tracker.papers = [soil(1)]
+    first = tracker.scan("--hold")
+    assert "delivered yet" in tracker.deep("feedback", "--like", "1", expect=2)
+    tracker.deep("deliver", first["bundle"])
+    tracker.papers.append(soil(2))
+    draft = tracker.scan("--hold")
+    assert "Bed 1" in tracker.deep("feedback", "--like", "1")
+    shutil.rmtree(draft["bundle"])
+    assert [row["version"] for row in tracker.json("history")] == [1]
+    shutil.rmtree(tracker.scan()["bundle"])
+    assert "(moved or deleted)" in tracker.deep("history")
+    assert "2026-W10-all-v3, was moved or deleted" in tracker.deep("feedback", "--like", "1", expect=2)
+    assert "Bed 2" in tracker.deep("feedback", "--like", "1", "--digest", "2026-W10-all-v3")
+
+
+def test_feedback_shows_the_moves_that_a_new_ranking_would_make(tracker):
+    tracker.papers = [worms(1), worms(2), lawns(3), lawns(4), soil(5), soil(6)]
+    scan = tracker.scan()
+    printed = tracker.deep("feedback", "--like", scan.paper(1)["number"], "--dislike", scan.paper(3)["number"])
+    assert len(tracker.json("history")) == 1
+    again = tracker.scan("--recap", "--hold")
+    pairs = [(scan.paper(number), again.paper(number)) for number in range(1, 7)]
+    moves = {f"[{a['number']}] {a['priority']} -> {b['priority']}" for a, b in pairs if a["priority"] != b["priority"]}
+    assert moves and moves == {line[2:14] for line in printed.splitlines() if line.startswith("  [")}
+    assert not any("you liked" in b["reason"] for a, b in pairs if b["priority"] > a["priority"])
 
 
 def test_undo_takes_back_one_change_and_can_itself_be_undone(taught):

@@ -192,6 +192,7 @@ def test_a_liked_papers_withdrawal_is_noted_once(tracker):
     scan = tracker.scan()
     assert (scan.numbers, [paper["version"] for paper in scan["new_versions"]]) == ([], [2])
     assert "It was withdrawn" in scan.report
+    assert "2603.00001v2, withdrawn" in tracker.deep("deliver", scan["bundle"])
     assert tracker.scan()["new_versions"] == []
 
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from deep_research.core.schemas import schema_problems
+from deep_research.track.cron_zones import shifted
 from support import ROOT, configure
 from track.track_kit import soil
 
@@ -52,6 +53,38 @@ def test_the_crontab_line_runs_in_crons_bare_environment(tracker, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["my digests"]
 
 
+@pytest.mark.parametrize(
+    ("cron", "minutes", "expected"),
+    [
+        ("0 9 * * 1", -480, "0 1 * * 1"),
+        ("0 7 * * mon-fri", -480, "0 23 * * 0,1,2,3,4"),
+        ("30 20 * * 6,7", 330, "0 2 * * 0,1"),
+        ("0 7 2 * *", -480, "0 23 1 * *"),
+        ("*/15 6,18 * * *", -480, "*/15 10,22 * * *"),
+        ("0 7 1 * *", -480, ""),
+        ("0 20 28 * *", 480, ""),
+        ("0 6,18 * * 1", -480, ""),
+        ("0,45 9 * * *", 30, ""),
+        ("0 7 * 3 1", -480, ""),
+    ],
+)
+def test_a_time_is_shifted_only_where_one_line_says_the_same(cron, minutes, expected):
+    assert shifted(cron, minutes) == expected
+
+
+@posix_only
+def test_the_crontab_line_is_converted_to_the_machines_zone_or_says_why_not(tracker, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    assert tracker.deep("schedule", "--crontab", "--tz", "Asia/Shanghai").startswith("0 1 * * 1 ")
+    assert "(UTC)" in tracker.errors and "not all year" not in tracker.errors
+    assert "\n0 1 * * 1 " in tracker.deep("schedule", "--tz", "Asia/Shanghai")
+    assert tracker.deep("schedule", "--crontab", "--tz", "Europe/Berlin").startswith("0 8 * * 1 ")
+    assert "from about 2026-03-29 it runs 60 minutes late" in tracker.errors
+    awkward = ["schedule", "--tz", "Asia/Shanghai", "--cron", "0 7 1 * *"]
+    assert "No one crontab line" in tracker.deep(*awkward, "--crontab", expect=2)
+    assert "No one crontab line" in tracker.deep(*awkward).splitlines()[-1]
+
+
 @posix_only
 def test_register_hands_the_job_to_openclaw_and_reports_a_refusal(tracker, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
@@ -80,7 +113,7 @@ def test_register_hands_the_job_to_openclaw_and_reports_a_refusal(tracker, tmp_p
         ["--tz", "Beijing"],
         ["--minutes", "0"],
         ["--register"],
-        ["--crontab", "--tz", "UTC"],
+        ["--crontab", "--channel", "feishu"],
         ["refresh"],
         ["refresh", "nowhere"],
     ],

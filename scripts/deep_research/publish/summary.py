@@ -17,6 +17,7 @@ from deep_research.text.plain import plain_text
 from deep_research.text.statements import statements
 
 _FEWEST_FINDINGS, _FINDINGS = 3, 5
+_DIGEST_LINES = 13  # delivery may add a line or two
 _LINE_LENGTH = 280
 _CONCLUSION_LENGTH = 420
 
@@ -25,25 +26,29 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
     record = bundle.record()
     say, draft = Phrases(language_of(record)), read_draft(bundle, record)
     title = plain_text(draft.title) or bundle.folder.name
-    read = sources_read(record)
-    lines = [say("chat_scope", title=title, date=record["research_as_of"][:10], sources=read)]
-    lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
+    closing = [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
+    if rejected := standing_faults(bundle):
+        closing.insert(0, say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
     if "scan" in record:
-        from deep_research.track.digests import chat_lines
+        from deep_research.track.chat import digest_summary
 
-        lines += chat_lines(record["scan"], _FINDINGS)
+        lines = digest_summary(bundle, record, title, _DIGEST_LINES - len(closing))
     else:
-        lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
-        lines += _footnotes(record, " ".join(lines), say)
+        lines = _research_summary(record, draft, title, say)
+    return [visible(line) for line in [*lines, *closing]]
+
+
+def _research_summary(record: Record, draft: Draft, title: str, say: Phrases) -> list[str]:
+    lines = [say("chat_scope", title=title, date=record["research_as_of"][:10], sources=sources_read(record))]
+    lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
+    lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
+    lines += _footnotes(record, " ".join(lines), say)
     if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
         steps = {question.get("next_step", "") for question in unanswered}
         names = say("semicolon").join(one_line(title_of(question), 70) for question in unanswered)
         step = f" ({say('next_step', step=steps.pop())})" if len(steps) == 1 else ""
         lines.append(say("chat_open", items=one_line(names, _LINE_LENGTH) + step))
-    if rejected := standing_faults(bundle):
-        lines.append(say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
-    lines += [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
-    return [visible(line) for line in lines]
+    return lines
 
 
 def _footnotes(record: Record, said: str, say: Phrases) -> list[str]:

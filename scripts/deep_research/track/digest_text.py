@@ -1,26 +1,19 @@
 """A digest's report, readable as it stands: every word about a paper is quoted from its abstract."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from deep_research.research.phrases import one_line
 from deep_research.research.writing.answers import as_text
 from deep_research.services.arxiv import ACKNOWLEDGEMENT
 from deep_research.text.arxiv_ids import abstract_url
-from deep_research.text.sentences import sentence_spans
+from deep_research.track.excerpts import key_sentences
 from deep_research.track.papers import TrackedPaper
 from deep_research.track.ranking import PRIORITY_FLOORS
-from deep_research.track.scan_record import Entry, Scan
+from deep_research.track.scan_record import Entry, Scan, best_first
 from deep_research.track.wording import Wording
 
 HIGHLIGHTS = {"weekly": 3, "monthly": 6}
 NAMED_AUTHORS = 3
-_CONTRIBUTION = re.compile(
-    r"\bwe (?:\w+ )?(?:propose|introduce|present|develop|study|investigate|show|release|build)\b|\bthis (?:paper|work)",
-    re.I,
-)
-_RESULT = re.compile(r"\b(?:outperform|achiev|surpass|improv|reduc|results|experiments|we find|reveal)", re.I)
-_MEASURE = re.compile(r"\d\s?(?:\\?%|[x×]|points)|\d\.\d")
 
 
 class DigestText:
@@ -44,14 +37,11 @@ class DigestText:
     def _summary(self, earlier: str) -> list[str]:
         say, scan = self.say, self.scan
         sentences = [say("found", total=scan["total"])] if scan["papers"] else []
-        if not self.complete:
-            sentences.append(say("incomplete" if scan["papers"] else "nothing_incomplete"))
-        elif not scan["papers"]:
-            sentences.append(say("nothing_new" if scan["reported_before"] else "quiet"))
+        sentences += filter(None, [say.verdict(scan, self.complete)])
         if scan["reported_before"]:
             sentences.append(say("reported_before", count=scan["reported_before"]))
         sentences += [say("earlier_version", name=earlier)] if earlier else []
-        ranked = sorted(scan["papers"], key=lambda entry: -entry["score"])[: HIGHLIGHTS[scan["kind"]]]
+        ranked = best_first(scan["papers"])[: HIGHLIGHTS[scan["kind"]]]
         highlights = [
             say("highlight", title=_title(entry["title"]), cite=f"[{entry['source_id']}]", **_labels(entry))
             for entry in ranked
@@ -122,19 +112,6 @@ class DigestText:
             span = self.say("span", since=row["since"], until=row["until"])
             table.append([span, *(str(row["counts"].get(name, "–")) for name in names)])
         return [self.say("trend_note"), "\n".join(f"| {' | '.join(cells)} |" for cells in table)]
-
-
-def key_sentences(abstract: str, *, in_depth: bool) -> list[str]:
-    """What the paper offers and what it found; in depth, also the sentence that says how."""
-    sentences = [abstract[start:end].strip() for start, end in sentence_spans(abstract)]
-    if not sentences:
-        return []
-    offer = next((at for at, text in enumerate(sentences) if _CONTRIBUTION.search(text)), 0)
-    later = [at for at in range(offer + 1, len(sentences)) if "http" not in sentences[at]]
-    results = [at for at in later if _RESULT.search(sentences[at])]
-    measured = [at for at in results if _MEASURE.search(sentences[at])]
-    chosen = {offer, *(later[:1] if in_depth else ()), *(measured[:1] or results[-1:])}
-    return [sentences[at] for at in sorted(chosen)]
 
 
 def _title(title: str) -> str:

@@ -1,20 +1,24 @@
 """Delivering a digest, and what is left to do before that."""
 
+import json
+from collections.abc import Mapping, Sequence
 from typing import cast
 
-from deep_research.bundle.record import Record, language_of, sources_by_id
-from deep_research.bundle.store import REPORT, Bundle
+from deep_research.bundle.record import Record, Source, language_of, sources_by_id
+from deep_research.bundle.store import Bundle
 from deep_research.core.clock import timestamp
 from deep_research.core.places import skill_root
 from deep_research.core.settings import load_settings
-from deep_research.research.phrases import one_line
 from deep_research.track import learning
+from deep_research.track.chat import advice_in
 from deep_research.track.directions import load_directions
 from deep_research.track.keyword_log import FADING, changing
 from deep_research.track.papers import TrackedPaper
-from deep_research.track.scan_record import Scan
+from deep_research.track.reading import is_abstract, lacks_full_text
+from deep_research.track.scan_record import Entry, Scan, best_first
 from deep_research.track.store import Store, load_papers, open_store, recent_papers, store_path
-from deep_research.track.wording import Wording
+
+MORE_TO_READ = 5
 
 
 def mark_delivered(bundle: Bundle) -> None:
@@ -23,7 +27,7 @@ def mark_delivered(bundle: Bundle) -> None:
     if not scan or not store_path().exists():
         return
     with open_store(write=True) as store:
-        if not _claim(store, scan):
+        if not _claim(store, scan, bundle):
             return
         rows = [
             (paper["id"], scan["name"], paper["direction"], paper["version"], scan["until"]) for paper in scan["papers"]
@@ -48,33 +52,43 @@ def next_lines(bundle: Bundle, record: Record) -> list[str]:
     if not scan:
         return ["The scan was cut off before it wrote this digest. Run `deep scan` again; no paper is lost."]
     deliver = "Run `deep deliver BUNDLE` and pass its summary on."
-    count, sources = int(load_settings()["scan"]["read_in_full"]), sources_by_id(record)
-    ranked = [p for p in sorted(scan["papers"], key=lambda p: -p["score"]) if p["priority"] in ("P0", "P1")]
-    if not ranked or f"## {Wording(language)('for_you')}" in bundle.read(REPORT):
+    ranked = [p for p in best_first(scan["papers"]) if p["priority"] in ("P0", "P1")]
+    if not ranked or advice_in(bundle, record):
         return [deliver]
-    top, lines = ranked[:count], []
-    if unread := [p["id"] for p in top if sources[p["source_id"]].get("details", {}).get("format") == "listing"]:
-        lines.append(f"Fetch the top papers in full: deep add BUNDLE {' '.join(unread)}")
-    if top:
-        named = ", ".join(f"{paper['source_id']} (no. {paper['number']})" for paper in top)
-        lines.append(f'Read {named} for method, benchmarks and scores: deep find BUNDLE "WORDS"')
-    if more := ranked[count : count + 5]:
-        lines.append(f"If time allows, also add and read: {' '.join(paper['id'] for paper in more)}")
+    lines = _reading_lines(ranked, sources_by_id(record), int(load_settings()["scan"]["read_in_full"]))
     template = skill_root() / "templates" / f"digest-{scan['kind']}.{language}.md"
     return [*lines, f"Write the sections of {template} and hand them in: deep write BUNDLE FILE", deliver]
 
 
-def chat_lines(scan: Scan, limit: int) -> list[str]:
-    """The failures, then the best papers under the numbers by which the user gives feedback."""
-    best = sorted(scan["papers"], key=lambda paper: -paper["score"])[:limit]
-    lines = [note.replace("`", "") for note in scan["notes"]]
-    lines += [f"[{p['number']}] {p['priority']} {one_line(p['title'], 110)} ({p['id']})" for p in best]
-    return lines + [f"[v{p['version']}] {one_line(p['title'], 110)} ({p['id']})" for p in scan["new_versions"][:limit]]
+def _reading_lines(ranked: Sequence[Entry], sources: Mapping[str, Source], count: int) -> list[str]:
+    def named(papers: Sequence[Entry]) -> str:
+        return ", ".join(f"{paper['source_id']} (no. {paper['number']})" for paper in papers)
+
+    def untried(papers: Sequence[Entry]) -> str:
+        pairs = ((paper["id"], sources[paper["source_id"]]) for paper in papers)
+        return " ".join(name for name, source in pairs if is_abstract(source) and not lacks_full_text(source))
+
+    top, more, lines = ranked[:count], ranked[count : count + MORE_TO_READ], []
+    failed = [paper for paper in [*top, *more] if lacks_full_text(sources[paper["source_id"]])]
+    if untried(top):
+        lines.append(f"Fetch the top papers in full: deep add BUNDLE {untried(top)}")
+    if readable := [p for p in [*top, *(p for p in more if not untried([p]))] if p not in failed]:
+        lines.append(f'Read {named(readable)} for method, benchmarks and scores: deep find BUNDLE "WORDS"')
+    if failed:
+        lines.append(
+            f"No full text could be fetched for {named(failed)}. Do not add them again: write from the abstracts "
+            f"(deep show BUNDLE {failed[0]['source_id']}) and say so."
+        )
+    # When every paper has failed, the next ones would too.
+    if untried(more) and (readable or not failed):
+        lines.append(f"If time allows, also add and read: {untried(more)}")
+    return lines
 
 
-def _claim(store: Store, scan: Scan) -> bool:
-    update = "UPDATE digests SET delivered_at = ? WHERE name = ? AND run = ? AND delivered_at = ''"
-    return bool(store.execute(update, (timestamp(), scan.get("name"), scan.get("run"))).rowcount)
+def _claim(store: Store, scan: Scan, bundle: Bundle) -> bool:
+    update = "UPDATE digests SET delivered_at = ?, folder = ? WHERE name = ? AND run = ? AND delivered_at = ''"
+    folder = json.dumps(str(bundle.folder))  # it may have been moved or copied while it was held
+    return bool(store.execute(update, (timestamp(), folder, scan.get("name"), scan.get("run"))).rowcount)
 
 
 def _adapt_keywords(scan: Scan) -> None:

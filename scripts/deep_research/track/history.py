@@ -31,6 +31,10 @@ class Digest:
     def name(self) -> str:
         return self.scan["name"]
 
+    @property
+    def is_gone(self) -> bool:
+        return not os.path.exists(self.folder / REPORT)
+
 
 def series_name(period: str, subject: str) -> str:
     """Safe on every file system. A subject that had to be cut ends in a hash, so that two long ones stay apart."""
@@ -43,7 +47,7 @@ def series_name(period: str, subject: str) -> str:
 
 def next_version(store: Store, series: str, shelf: Path) -> tuple[int, str]:
     """The first version that neither the store nor the folder holds, and the name of the last one delivered."""
-    known = [digest for digest in digests(store) if digest.series == series]
+    known = [digest for digest in _registered(store) if digest.series == series]
     version = max((digest.version for digest in known), default=0) + 1
     while os.path.lexists(shelf / f"{series}-v{version}"):
         version += 1
@@ -58,7 +62,11 @@ def register(store: Store, series: str, version: int, folder: Path, scan: Scan) 
 
 
 def digests(store: Store) -> list[Digest]:
-    """Oldest first."""
+    """Oldest first. One that was never delivered and whose folder is gone was only a draft."""
+    return [digest for digest in _registered(store) if digest.delivered_at or not digest.is_gone]
+
+
+def _registered(store: Store) -> list[Digest]:
     rows = store.execute("SELECT series, version, folder, created_at, delivered_at, scan FROM digests ORDER BY rowid")
     return [
         Digest(series, version, Path(json.loads(folder)), created_at, delivered_at, json.loads(scan))
@@ -76,8 +84,9 @@ def find_digest(known: list[Digest], name: str) -> Digest:
 
 
 def version_before(known: list[Digest], digest: Digest) -> Digest:
-    """Its previous version, else the digest of the same directions that came before it."""
+    """Its previous version, else the digest of the same directions that came before it; a delivered one if any is."""
     earlier = known[: known.index(digest)][::-1]
+    earlier.sort(key=lambda other: not other.delivered_at)
     versions = [other for other in earlier if other.series == digest.series]
     if kin := versions or [other for other in earlier if other.scan["directions"] == digest.scan["directions"]]:
         return kin[0]

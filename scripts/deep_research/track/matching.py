@@ -1,6 +1,7 @@
 """Finding a keyword in a paper: as whole words, in the singular or plural, with or without hyphens."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from os.path import commonprefix
 
@@ -12,8 +13,15 @@ _WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?|[^\W_a-z0-9]+")
 _BETWEEN_WORDS = r"""[\s\-‐‑–/_()"'“”‘’*{}]{0,3}"""
 
 
-def occurrences(keyword: str, folded_text: str) -> int:
-    return len(_pattern(keyword).findall(folded_text))
+def finder(keyword: str) -> Callable[[str], list[str]]:
+    """Lists the keyword's mentions in a folded text."""
+    return _pattern(keyword).findall
+
+
+def mentioned_once(folded_text: str, keywords: Iterable[str]) -> bool:
+    """Words that match two keywords, as "world modeling" may, are one mention."""
+    spans = [match.span() for keyword in keywords for match in _pattern(keyword).finditer(folded_text)]
+    return bool(spans) and max(start for start, _ in spans) < min(end for _, end in spans)
 
 
 def mentions(paper: TrackedPaper, keyword: str) -> bool:

@@ -85,7 +85,8 @@ class _Writer:
             revised = [paper for papers in new_versions(store, names).values() for paper in papers]
             scan = self._scan(f"{series}-v{version}", directions, outcome)
             scan["new_versions"] = [
-                {"id": p.id, "title": p.title, "source_id": "", "version": p.version} for p in revised
+                {"id": p.id, "title": p.title, "source_id": "", "version": p.version, "withdrawn": p.withdrawn}
+                for p in revised
             ]
             before = [] if self.request.recap else reported_in(store, period).values()
             scan["reported_before"] = sum(name in names for name in before)
@@ -127,10 +128,12 @@ class _Writer:
     def _entry(self, number: int, pick: Pick) -> Entry:
         paper, say = pick.paper, self.say
         grounds = [say("withdrawn")] * paper.withdrawn + [say("by_hand")] * pick.by_hand
-        grounds += say.why(pick.rating, self.learned[pick.direction])
-        grounds += [say("upvotes", count=paper.upvotes)] * bool(paper.upvotes) + [say("has_code")] * bool(
-            paper.code_url
-        )
+        grounds += say.why(pick.rating, self.learned[pick.direction], in_passing=pick.in_passing)
+        grounds += [say("upvotes", count=paper.upvotes)] * bool(paper.upvotes)
+        grounds += [say("has_code")] * bool(paper.code_url)
+        since = self.request.period.since.isoformat()
+        if paper.published and paper.published < since and not pick.by_hand:
+            grounds.append(say("featured_later" if paper.listed >= since else "from_earlier", day=paper.published))
         return {
             "number": number,
             "id": paper.id,
@@ -142,6 +145,7 @@ class _Writer:
             "reason": say("semicolon").join(grounds),
             "upvotes": paper.upvotes,
             "version": paper.version,
+            "published": paper.published,
         }
 
 

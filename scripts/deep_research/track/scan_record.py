@@ -1,5 +1,6 @@
 """What a digest's record holds under `scan`. The store keeps a copy, so that history outlives a moved bundle."""
 
+from collections.abc import Iterable
 from typing import TypedDict
 
 SCAN_FORMAT = 1
@@ -16,6 +17,7 @@ class Entry(TypedDict):
     reason: str
     upvotes: int
     version: int
+    published: str  # YYYY-MM-DD, or empty
 
 
 class NewVersion(TypedDict):
@@ -23,6 +25,7 @@ class NewVersion(TypedDict):
     title: str
     source_id: str
     version: int
+    withdrawn: bool
 
 
 class SourceStatus(TypedDict):
@@ -53,3 +56,7 @@ class Scan(TypedDict):
     sources: list[SourceStatus]
     notes: list[str]  # on failures and fallbacks, as Markdown in the digest's language
     trend: list[TrendRow]  # oldest first, this period last
+
+
+def best_first(papers: Iterable[Entry]) -> list[Entry]:
+    return sorted(papers, key=lambda paper: -paper["score"])

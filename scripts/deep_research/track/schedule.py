@@ -48,9 +48,17 @@ def checked_cron(expression: str) -> str:
             f'--cron takes five fields: minute, hour, day, month, weekday, as in "{USUAL_TIMES["weekly"]}".'
         )
     for part, (name, low, high, words) in zip(parts, _FIELDS, strict=True):
-        if not all(_is_item(item, low, high, words) for item in part.split(",")):
+        if not all(_item_values(item, low, high, words) for item in part.split(",")):
             raise InputError(f"--cron: {part[:20]!r} is no {name}. Use *, numbers from {low} to {high}, ranges or */N.")
     return " ".join(parts)
+
+
+def field_values(cron: str) -> list[set[int]]:
+    """The numbers that each field of a checked expression stands for."""
+    return [
+        {value for item in part.split(",") for value in _item_values(item, low, high, words)}
+        for part, (_, low, high, words) in zip(cron.split(), _FIELDS, strict=True)
+    ]
 
 
 def time_zone(name: str | None) -> str:
@@ -107,11 +115,12 @@ def _message(schedule: Schedule, minutes: int) -> str:
     )
 
 
-def _is_item(item: str, low: int, high: int, words: tuple[str, ...]) -> bool:
-    match = re.fullmatch(r"(?:\*|(\w{1,3})-(\w{1,3}))(?:/[1-9][0-9]?)?|(\w{1,3})", item, re.A)
+def _item_values(item: str, low: int, high: int, words: tuple[str, ...]) -> range:
+    """Empty for what is no item of such a field."""
+    match = re.fullmatch(r"(?:\*|(\w{1,3})-(\w{1,3}))(?:/([1-9][0-9]?))?|(\w{1,3})", item, re.A)
     if not match:
-        return False
-    values = [
-        low + words.index(end) if end in words else int(end) if end.isdigit() else -1 for end in match.groups() if end
-    ]
-    return all(low <= value <= high for value in values) and values == sorted(values)
+        return range(0)
+    ends = filter(None, match.group(1, 2, 4))
+    values = [low + words.index(end) if end in words else int(end) if end.isdigit() else -1 for end in ends]
+    first, last = (values[0], values[-1]) if values else (low, high)
+    return range(first, last + 1, int(match[3] or 1)) if low <= first and last <= high else range(0)

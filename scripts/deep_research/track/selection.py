@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from deep_research.track.directions import Direction
 from deep_research.track.keyword_log import votes
 from deep_research.track.keywords import Keywords
 from deep_research.track.learning import BACKGROUND_PAPERS, faded
+from deep_research.track.matching import mentioned_once
 from deep_research.track.papers import TrackedPaper
 from deep_research.track.period import Period
 from deep_research.track.ranking import PRIORITY_FLOORS, Rating, Topic, priority_of, rate, with_reception
@@ -19,8 +21,25 @@ class Pick:
     paper: TrackedPaper
     direction: str
     rating: Rating
-    score: float
-    by_hand: bool
+    by_hand: bool = False
+
+    @property
+    def in_passing(self) -> bool:
+        """One mention in the abstract is mostly an aside, however alike the wording, unless the likes speak for it."""
+        rating = self.rating
+        is_vouched_for = rating.in_title or rating.feedback > 0
+        return not is_vouched_for and mentioned_once(self.paper.folded_abstract, rating.in_abstract)
+
+    @cached_property
+    def score(self) -> float:
+        barred = "P2" if self.paper.withdrawn else "P1" if self.in_passing else ""
+        ceiling = PRIORITY_FLOORS[barred] - 0.01 if barred else 1
+        return round(min(with_reception(self.rating.score, self.paper), ceiling), 2)
+
+    @property
+    def standing(self) -> tuple[float, float, str]:
+        """Sorts the best first."""
+        return -self.score, -self.rating.score, self.paper.id
 
     @property
     def priority(self) -> str:
@@ -40,32 +59,34 @@ def select(
         wanted = {(paper, d.name): False for paper in reported_in(store, period) for d in directions} | wanted
     papers = load_papers(store, {paper for paper, _ in wanted})
     best: dict[str, Pick] = {}
-    for direction, ratings in zip(directions, ratings_for(store, directions, keywords, papers.values()), strict=True):
+    corpus = corpus_around(store, papers.values())
+    for direction in directions:
+        ratings = ratings_for(store, corpus, direction, keywords)
         for paper in papers.values():
             rating, by_hand = ratings[paper.id], wanted.get((paper.id, direction.name))
             # Keywords and blocked words may have changed since the paper was found.
             if by_hand or (by_hand is not None and (rating.in_title or rating.in_abstract) and direction.admits(paper)):
-                pick = Pick(paper, direction.name, rating, _score(paper, rating), by_hand)
+                pick = Pick(paper, direction.name, rating, by_hand)
                 best[paper.id] = max(best.get(paper.id, pick), pick, key=lambda option: option.score)
     order = [direction.name for direction in directions]
-    return sorted(best.values(), key=lambda pick: (order.index(pick.direction), -pick.score, pick.paper.id))
+    return sorted(best.values(), key=lambda pick: (order.index(pick.direction), pick.standing))
 
 
-def ratings_for(
-    store: Store, directions: Sequence[Direction], keywords: Keywords, papers: Iterable[TrackedPaper]
-) -> list[dict[str, Rating]]:
-    """For each direction, the papers' ratings by id. Recent papers on any subject show which words are rare."""
+def corpus_around(store: Store, papers: Iterable[TrackedPaper]) -> Corpus:
+    """The papers with the voted ones. Recent papers on any subject show which words are rare."""
+    known = recent_papers(store, BACKGROUND_PAPERS) | load_papers(store, votes(store))
+    return Corpus(list((known | {paper.id: paper for paper in papers}).values()))
+
+
+def ratings_for(store: Store, corpus: Corpus, direction: Direction, keywords: Keywords) -> dict[str, Rating]:
+    """By id, under the votes and weights as they stand."""
     cast = votes(store)
-    known = recent_papers(store, BACKGROUND_PAPERS) | load_papers(store, cast) | {paper.id: paper for paper in papers}
-    corpus, ratings = Corpus(list(known.values())), []
-    for direction in directions:
-        liked, disliked = (
-            {paper: faded(day) for paper, (name, vote, day) in cast.items() if (name, vote) == (direction.name, sign)}
-            for sign in (1, -1)
-        )
-        topic = Topic(keywords.weights(direction), liked, disliked)
-        ratings.append(dict(zip(known, rate(corpus, topic), strict=True)))
-    return ratings
+    liked, disliked = (
+        {paper: faded(day) for paper, (name, vote, day) in cast.items() if (name, vote) == (direction.name, sign)}
+        for sign in (1, -1)
+    )
+    ratings = rate(corpus, Topic(keywords.weights(direction), liked, disliked, keywords.learned(direction)))
+    return {paper.id: rating for paper, rating in zip(corpus.papers, ratings, strict=True)}
 
 
 def reported_in(store: Store, period: Period) -> dict[str, str]:
@@ -90,8 +111,3 @@ def new_versions(store: Store, names: Sequence[str]) -> Mapping[str, list[Tracke
         if direction in revised and (paper.version > seen if seen else paper.version > 1 and paper.updated > day):
             revised[direction].append(paper)
     return revised
-
-
-def _score(paper: TrackedPaper, rating: Rating) -> float:
-    score = round(with_reception(rating.score, paper), 2)
-    return min(score, round(PRIORITY_FLOORS["P2"] - 0.01, 2)) if paper.withdrawn else score

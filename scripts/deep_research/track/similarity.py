@@ -9,12 +9,21 @@ from heapq import nlargest
 from itertools import chain, repeat
 from operator import itemgetter, mul
 
-from deep_research.text.terms import terms
+from deep_research.text.terms import STOP_WORDS, stem, terms
 from deep_research.track.papers import TrackedPaper
 
 Profile = dict[str, float]
 PROFILE_TERMS = 300
 _PUNCTUATION_AS_SPACE = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
+
+
+class _TermsOfWord(dict[bytes, list[str]]):
+    """A cache that is asked for every word of every paper, where a plain look-up is far cheaper than a call."""
+
+    def __missing__(self, word: bytes) -> list[str]:
+        text = word.decode()
+        self[word] = found = [stem(text)] if word.isalpha() and text not in STOP_WORDS else terms(text)
+        return found
 
 
 class Corpus:
@@ -24,7 +33,7 @@ class Corpus:
         self.papers = papers
         self.terms: list[tuple[str, ...]] = []
         self._counts: list[array[float]] = []
-        terms_of_word, damped = cache(lambda word: terms(word.decode())), cache(lambda count: 1 + math.log(count))
+        terms_of_word, damped = _TermsOfWord().__getitem__, cache(lambda count: 1 + math.log(count))
         for paper in papers:
             text = f"{paper.folded_title} {paper.folded_title} {paper.folded_abstract}"
             words = text.encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).split()

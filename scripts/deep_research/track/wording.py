@@ -7,6 +7,7 @@ from deep_research.core.jsonio import read_json
 from deep_research.core.places import skill_root
 from deep_research.track.period import runs_of
 from deep_research.track.ranking import Rating
+from deep_research.track.scan_record import Scan
 
 
 class Wording:
@@ -24,9 +25,15 @@ class Wording:
         runs = (f"`{a}`" if a == b else self("span", since=f"`{a}`", until=f"`{b}`") for a, b in runs_of(days))
         return self("comma").join(runs)
 
-    def why(self, rating: Rating, learned: Collection[str] = ()) -> list[str]:
+    def verdict(self, scan: Scan, complete: bool) -> str:
+        """What a failure, or an empty list, means. Nothing for a list that is whole."""
+        if not complete:
+            return self("incomplete" if scan["papers"] else "nothing_incomplete")
+        return "" if scan["papers"] else self("nothing_new" if scan["reported_before"] else "quiet")
+
+    def why(self, rating: Rating, learned: Collection[str] = (), *, in_passing: bool = False) -> list[str]:
         """The grounds of a rating, as plain text."""
-        places = {"in_title": rating.in_title, "in_abstract": rating.in_abstract}
+        places = {"in_title": rating.in_title, "in_passing" if in_passing else "in_abstract": rating.in_abstract}
         grounds = [self(key, terms=self.terms(terms, learned)) for key, terms in places.items() if terms]
         grounds = grounds or [self("no_keyword")]
         return grounds + ([self("like_liked" if rating.feedback > 0 else "like_disliked")] if rating.feedback else [])

@@ -31,6 +31,7 @@ from deep_research.research.sources import SourceIndex, checked_questions, is_lo
 from deep_research.services.fetch import Progress, capture_all
 from deep_research.services.targets import addresses_of
 from deep_research.text.material import visible
+from deep_research.track.reading import is_abstract, lacks_full_text
 
 MAX_LINES = 40
 
@@ -77,6 +78,8 @@ def run(args: argparse.Namespace) -> int:
         stored = store_documents(
             bundle, record, documents, question_ids=questions, kind=kind, relation=relation, query=args.query
         )
+        for document, (source, _) in zip(documents, stored, strict=True):
+            _note_missing_full_text(source, document)
         for source in {source["source_id"]: source for source, _ in stored}.values():
             source["title"] = " ".join(visible(args.title).split()) or source["title"]
             outcome.stored.append((source, before.get(source["source_id"], "") != source.get("snapshot_sha256")))
@@ -87,6 +90,14 @@ def run(args: argparse.Namespace) -> int:
     print(_as_json(bundle, outcome) if args.json else "\n".join(_lines(bundle, outcome)))
     offline = any("offline" in document.details for document in documents)
     return SetupError.exit_code if offline and not any(is_opened(source) for source, _ in stored) else 0
+
+
+def _note_missing_full_text(source: Source, document: Document) -> None:
+    """A paper that stays an abstract says why, and that it was tried, so that nobody is sent for it again."""
+    if is_abstract(source) and document.captured_by == "script" and document.access_note:
+        note = " ".join(visible(document.access_note).split())[:500]
+        source["access_note"] = note if note.startswith("Abstract only") else f"Abstract only. {note}"
+        source["details"]["full_text"] = "unavailable"
 
 
 def _relation(word: str) -> str:
@@ -177,7 +188,8 @@ def _lines(bundle: Bundle, outcome: Outcome) -> Iterator[str]:
         if count := _line_count(bundle, source):
             facts.append(f"{count} line{'s' * (count > 1)}")
         facts += [f"copy of {source['copy_of']}"] if source.get("copy_of") else []
-        facts += ["already there"] if is_opened(source) and not changed else []
+        if is_opened(source) and not changed:
+            facts.append("no full text could be fetched" if lacks_full_text(source) else "already there")
         note = source.get("access_note", "")
         first = noted.setdefault(note, source["source_id"])
         advice = "" if not note else f" {note}" if first == source["source_id"] else f" As {first}."

@@ -1,9 +1,10 @@
-"""Like or dislike papers, by their numbers in the latest digest or by arXiv id.
+"""Like or dislike papers, by their numbers in the last delivered digest or by arXiv id.
 
     deep feedback --like 2 5 --dislike 7
     deep feedback "more like 2 and 5, less like 7"
 
-Ranking follows from the first vote on. `deep keywords` shows what was learned, and undoes it.
+It prints how that digest would now be ranked, under its own numbers; the digest itself stays as it is.
+`deep keywords` shows what was learned, and undoes it.
 """
 
 import argparse
@@ -13,9 +14,11 @@ import unicodedata
 from deep_research.core.errors import InputError
 from deep_research.core.settings import load_settings
 from deep_research.research.phrases import one_line
-from deep_research.track.feedback import give_feedback
+from deep_research.track.feedback import Feedback, Move, give_feedback
 from deep_research.track.keywords import describe_edit
 from deep_research.track.remarks import parse_remark
+
+SHOWN_MOVES, SHOWN_ORDER = 10, 15
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,14 +29,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    ballots, change = give_feedback(_votes(args), args.digest, load_settings())
-    for ballot in ballots:
+    feedback = give_feedback(_votes(args), args.digest, load_settings())
+    change = feedback.change
+    for ballot in feedback.ballots:
         verb, title = "Liked" if ballot.vote > 0 else "Disliked", one_line(ballot.paper.title, 90)
         print(f"{verb} {ballot.name}: {title} ({ballot.direction.name})")
     for edit in change.edits:
         print(f"  {describe_edit(edit)}")
+    if change.number and feedback.moves:
+        print(*_move_lines(feedback), sep="\n")
     print(f"To take it back: deep keywords undo {change.number}" if change.number else "That was recorded already.")
     return 0
+
+
+def _move_lines(feedback: Feedback) -> list[str]:
+    moved = [move for move in feedback.moves if move.before.priority != move.after.priority]
+    lines = [f"Ranked again, {feedback.digest} would change{':' if moved else ' no priority.'}"]
+    for move in moved[:SHOWN_MOVES]:
+        before, after = move.before, move.after
+        lines.append(
+            f"  [{move.number}] {before.priority} -> {after.priority} {one_line(after.paper.title, 60)}{_cause(move)}"
+        )
+    lines += [f"  and {len(moved) - SHOWN_MOVES} more"] * (len(moved) > SHOWN_MOVES)
+    old, new = (
+        " ".join(str(move.number) for move in moves[:SHOWN_ORDER])
+        for moves in (sorted(feedback.moves, key=lambda move: move.before.standing), feedback.moves)
+    )
+    return [*lines, f"Best first: {new} ({'as before' if old == new else f'was {old}'})"]
+
+
+def _cause(move: Move) -> str:
+    rose, feedback = move.after.score > move.before.score, move.after.rating.feedback
+    if rose:
+        return " (close to the likes)" if feedback > 0 else ""
+    return " (close to the dislikes)" if feedback < 0 else " (others fit the votes better)"
 
 
 def _votes(args: argparse.Namespace) -> dict[str, int]:

@@ -52,6 +52,7 @@ def _row(digest: history.Digest) -> dict[str, Any]:
         "created_at": digest.created_at,
         "delivered": bool(digest.delivered_at),
         "bundle": str(digest.folder),
+        "bundle_exists": not digest.is_gone,
     }
 
 
@@ -60,7 +61,8 @@ def _listing(rows: list[dict[str, Any]]) -> list[str]:
     for row in rows[:SHOWN]:
         trouble = [f"{s['name']} {s['status']}" for s in row["sources"] if s["status"] in ("partial", "failed")]
         facts = [f"papers: {row['papers']}", *trouble, *["not delivered"] * (not row["delivered"])]
-        lines.append(f"{row['name']}  {row['since']} to {row['until']}  {', '.join(facts)}  {row['bundle']}")
+        place = row["bundle"] if row["bundle_exists"] else "(moved or deleted)"
+        lines.append(f"{row['name']}  {row['since']} to {row['until']}  {', '.join(facts)}  {place}")
     return _capped(lines, len(rows)) or ["No digests yet. Make one with `deep scan`."]
 
 

@@ -25,8 +25,8 @@ def run(args: argparse.Namespace) -> int:
         print(
             f"deep: votes left out, as {args.papers} lacks the papers: {', '.join(unknown[:5])[:200]}", file=sys.stderr
         )
-    say = Wording("en")
+    say, as_json = Wording("en"), json.JSONEncoder(ensure_ascii=False).encode
     for paper, rating in ranked:
         row = {"id": paper.id, "score": round(rating.score, 4), "why": "; ".join(say.why(rating))}
-        print(json.dumps(row, ensure_ascii=False))
+        sys.stdout.write(f"{as_json(row)}\n")
     return 0

@@ -18,13 +18,15 @@ from deep_research.core.settings import Settings, load_settings
 from deep_research.gate.validate import validate_bundle, write_receipt
 from deep_research.review import status
 from deep_research.text.arxiv_ids import parse_arxiv_id
-from deep_research.track.digests import chat_lines, mark_delivered
+from deep_research.track.chat import failure_lines, paper_lines, version_lines
+from deep_research.track.digests import mark_delivered
 from deep_research.track.directions import digest_language, find_direction, require_directions
 from deep_research.track.period import Period, choose_period, month_period
 from deep_research.track.scan import ScanRequest, one_scan_at_a_time, run_scan
 from deep_research.track.scan_record import Scan, SourceStatus
+from deep_research.track.wording import Wording
 
-SHOWN_PAPERS = 10
+PAPER_LINES = 11
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -122,8 +124,8 @@ def _lines(bundle: Bundle, scan: Scan, held: bool) -> list[str]:
     lines = [
         f"{scan['name']}, {scan['since']} to {scan['until']}. Papers: {scan['total']}{before}. Sources: {statuses}."
     ]
-    lines += chat_lines(scan, SHOWN_PAPERS)
-    lines += [f"and {scan['total'] - SHOWN_PAPERS} more in the report"] * (scan["total"] > SHOWN_PAPERS)
+    say = Wording("en")
+    lines += [*failure_lines(scan), *paper_lines(scan, say, PAPER_LINES), *version_lines(scan, say)]
     lines.append(f"Report: {bundle.folder / REPORT}")
     if held:
         return [*lines, f"Not delivered yet. Next: deep next {shell_word(bundle.folder)}"]

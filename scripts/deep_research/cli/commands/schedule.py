@@ -5,17 +5,20 @@
     deep schedule refresh BUNDLE --every monthly
 
 In the OpenClaw job a model reads the top papers in full. The crontab line needs no model, and runs by the machine's
-own clock. Registering the same schedule again updates it.
+own clock, to which --tz is converted. Registering the same schedule again updates it.
 """
 
 import argparse
 import json
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from deep_research.bundle.store import Bundle
 from deep_research.core.errors import InputError
 from deep_research.core.settings import load_settings
+from deep_research.track.cron_zones import MachineTime, on_this_machine
 from deep_research.track.directions import find_direction, require_directions
 from deep_research.track.openclaw import register
 from deep_research.track.schedule import USUAL_TIMES, Schedule, checked_cron, crontab_line, openclaw_job, time_zone
@@ -26,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", metavar="BUNDLE", nargs="?", help="the bundle to refresh")
     parser.add_argument("--every", choices=tuple(USUAL_TIMES), default="weekly", help="weekly is Monday at 09:00")
     parser.add_argument("--cron", metavar="EXPRESSION", help='another time, such as "30 8 * * 5"')
-    parser.add_argument("--tz", metavar="ZONE", help="the job's time zone; this machine's by default")
+    parser.add_argument("--tz", metavar="ZONE", help="the zone of that time; this machine's by default")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--direction", metavar="NAME", help="scan one direction")
     which.add_argument("--each", action="store_true", help="a digest for each direction")
@@ -46,11 +49,14 @@ def run(args: argparse.Namespace) -> int:
     cron = USUAL_TIMES[args.every] if args.cron is None else checked_cron(args.cron)
     schedule = _scan(args, cron) if args.task == "scan" else _refresh(args, cron)
     if args.crontab:
-        if args.tz or args.channel or args.to:
-            raise InputError(
-                "A crontab line runs by the machine's clock and has no channel. Drop --tz, --channel, --to."
-            )
-        print(crontab_line(schedule))
+        if args.channel or args.to:
+            raise InputError("A crontab line has no channel: cron mails what it prints. Drop --channel and --to.")
+        line, note = _crontab(schedule, args.tz)
+        if not line:
+            raise InputError(note)
+        if note:
+            print(f"deep: {note}", file=sys.stderr)
+        print(line)
         return 0
     if not 5 <= args.minutes <= 1440:
         raise InputError(f"--minutes is {args.minutes}. Give 5 to 1440.")
@@ -62,8 +68,15 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(job, ensure_ascii=False, indent=2))
     else:
         print("An OpenClaw job, which --register adds:", json.dumps(job, ensure_ascii=False), sep="\n")
-        print("Or, with no model, a line for `crontab -e`:", crontab_line(schedule), sep="\n")
+        line, note = _crontab(schedule, args.tz)
+        print(*filter(None, [line and "Or, with no model, a line for `crontab -e`:", line, note]), sep="\n")
     return 0
+
+
+def _crontab(schedule: Schedule, zone: str | None) -> tuple[str, str]:
+    """The line, if there can be one, and what the user must know about its time."""
+    local = MachineTime(schedule.cron, "") if zone is None else on_this_machine(schedule.cron, time_zone(zone))
+    return local.cron and crontab_line(replace(schedule, cron=local.cron)), local.note
 
 
 def _scan(args: argparse.Namespace, cron: str) -> Schedule:
