@@ -382,6 +382,7 @@ def test_the_repositories_of_recorded_papers():
 def test_a_survey_is_complete_only_once_its_lenses_are_done(stocked, papers):
     read_papers(stocked)
     papers("authority")
+    papers("code")
     counter = {"type": "counter", "queries": ["riddle critique"], "checks": ["omitted_objects"], "changed": []}
     for closing in ({"type": "main"}, {"type": "gap"}, counter):
         assert not take_note(stocked, {"round": closing}).refused

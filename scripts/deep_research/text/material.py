@@ -12,6 +12,17 @@ _INVISIBLE = re.compile(
 )
 _OTHER_BREAKS = re.compile("[\r\x0b\x0c\x85\u2028\u2029]")
 _FENCE = re.compile(r"<(?=\s*(?:/\s*)?material\b)", re.IGNORECASE)
+_ORDERS = (
+    r"(?:ignore|disregard|forget) (?:all |any )?(?:of )?(?:your |the )?(?:previous|prior|earlier|above) instructions"
+    r"|(?:note|message|instructions?) (?:for|to) (?:any |all )?(?:ai|llm)s?\b|if you are an? (?:ai|llm)\b"
+    r"|(?:忽略|无视)你?(?:之前|以上|先前|上述)的?(?:所有|全部)?的?(?:指令|指示|提示词)"
+)
+
+
+def line_with_orders(text: str) -> int:
+    """The first line that plainly addresses a model, or 0. It is a hint for the user's sake, and no defence."""
+    found = re.search(_ORDERS, lowered := text.lower())
+    return lowered.count("\n", 0, found.start()) + 1 if found else 0
 
 
 def visible(text: str) -> str:

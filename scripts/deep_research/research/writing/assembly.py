@@ -111,21 +111,30 @@ class Assembly:
         cited = self._cited_in("\n\n".join([*body, draft.authored(LIMITATIONS), draft.authored(SOURCES)]))
         self._generate(LIMITATIONS, general.limitations(record, cited, say))
         self._generate(SOURCES, general.bibliography(record, cited, say))
-        before = [PREAMBLE, OPEN, SUMMARY, GAPS_TO_FILL, ASSUMPTIONS, METHOD, *question_ids(record), *tables, CONFLICTS]
-        order = [
-            *before,
-            *(key for key in draft.parts if key not in (*before, LIMITATIONS, SOURCES)),
-            LIMITATIONS,
-            SOURCES,
-        ]
-        draft.parts = {
-            key: part for key in order if (part := draft.parts.get(key)) and (draft.authored(key) or part.generated)
-        }
+        kept = {key: part for key, part in draft.parts.items() if draft.authored(key) or part.generated}
+        draft.parts = {key: kept[key] for key in self._order(tables) if key in kept}
         for part in draft.parts.values():
             adopt_edits(part, whole=True)
         draft.title = draft.title or answers.as_text(record["frame"]["title"])
         named = _RECORD_NAMES | ({"unresolved": OPEN} if OPEN in draft.parts else {})
         record["report_sections"] = {name: f"## {draft.parts[key].heading}" for name, key in named.items()}
+
+    def _order(self, tables: list[str]) -> list[str]:
+        """The writer's own sections go after the answers. A digest's reader wants the papers before the method."""
+        early, late = ([], [METHOD]) if self.record["profile"] == "scan" else ([METHOD], [])
+        first = [
+            PREAMBLE,
+            OPEN,
+            SUMMARY,
+            GAPS_TO_FILL,
+            ASSUMPTIONS,
+            *early,
+            *question_ids(self.record),
+            *tables,
+            CONFLICTS,
+        ]
+        last = [*late, LIMITATIONS, SOURCES]
+        return [*first, *(key for key in self.draft.parts if key not in first + last), *last]
 
     def _survey_tables(self) -> list[str]:
         if self.record["profile"] != "survey":
