@@ -138,6 +138,7 @@ def test_a_shareable_export_holds_nothing_private(tmp_path, format_name):
     ]
     answer = f"{ANSWER} We pay $41 per month [S3], says SECRET.txt in /home/ana/SECRET/. Our team has 312 seats [S4]."
     answer += "\n\n> SECRET memo: we pay $41 per month. [S3] `S3:1`\n\n"
+    answer += "| Item | Words | From |\n|---|---|---|\n| Memo | SECRET memo: we pay $41 per month. | [S3][S1] |\n\n"
     folder = write_bundle(tmp_path, answer + r" See [this](https://SECRET.corp/) or C:\SECRET\a.txt.", sources)
     assert "SECRET" in all_text(own := exported(folder, format_name))
     text = all_text(shared := exported(folder, format_name, share=True))

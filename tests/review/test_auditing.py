@@ -4,8 +4,13 @@ import json
 import pytest
 
 from deep_research.bundle.store import REPORT, REVIEW, Bundle
+from deep_research.core.errors import CheckFailed
+from deep_research.review import reviewer
 from deep_research.review.audit import audit_report
-from review.review_kit import label, review
+from deep_research.review.audit_chat import audit_chat_lines
+from deep_research.review.outside import outside_claims
+from deep_research.review.progress import review_step, standing_faults
+from review.review_kit import careful_verdicts, english_bundle, finish, hand_in, label, review
 from support import Reply, deep
 
 FACTS = "The Team plan costs $49 per month. It includes 20 million messages. Sales rose 12% last year."
@@ -31,6 +36,7 @@ def test_an_audit_sorts_figures_links_and_uncited_claims(site, tmp_path):
         "figures_not_on_page": 1,
         "figures_doubtful": 0,
         "figures_not_checked": 2,
+        "figures_worked_out": 0,
         "pages_read": 1,
         "dead_links": 1,
         "pages_not_read": 1,
@@ -102,3 +108,96 @@ def test_bad_input_gets_one_line(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     (line,) = deep("audit", tmp_path / name, expect=2, cwd=tmp_path).stderr.splitlines()
     assert message in line
+
+
+def reviewed_audit(site, tmp_path, why, basis="auditor"):
+    url = site.serve("/plans", PAGE)
+    report = "The Team plan costs $49 per month [1]. Marlin already offers exactly-once delivery [1].\n\n"
+    report += f"It includes 35 million messages [1].\n\nSources:\n[1] {url}\n"
+    bundle = audit_report("theirs.md", report, tmp_path / "out", None).bundle
+    assert "Nobody has judged" in audit_chat_lines(bundle)[1]
+    deep("write", bundle.folder, "--patch", stdin='{"Nobody has": "My own remark.\\n\\nNobody has"}')
+    (task,) = reviewer.prepare(bundle)
+    for first in ({"basis": basis}, {}):
+        reply = careful_verdicts(bundle, task, "partly_supported")
+        reply["faults"] = [fault | {"why": why} for fault in reply["faults"]]
+        if hand_in(bundle, task, reply | first).finished:
+            return bundle, report
+    raise AssertionError("the review did not close")
+
+
+@pytest.mark.parametrize("why", ["S1:3 gives $77 | `x` [S9] TODO <b>, and S9:1 or (S1:9999) 81%.", "$77", "S1:3"])
+def test_verdicts_reach_the_report_the_chat_and_the_page(site, tmp_path, why):
+    bundle, report = reviewed_audit(site, tmp_path, why)
+    text, chat = bundle.read(REPORT), audit_chat_lines(bundle)
+    assert "Nobody has judged" not in text and "| Partly supported | `Marlin" in text and "My own remark." in text
+    assert (label(bundle), standing_faults(bundle), review_step(bundle, {})) == ("complete_draft", [], None)
+    assert chat[1].startswith("The model that ran the audit") and "2 supported, 1 partly supported" in chat[1]
+    assert chat[3].startswith("- Line 1, partly supported") and chat[4].startswith("- Line 3, not on the cited page")
+    deep("export", bundle.folder)
+    page = bundle.read("exports/report.html")
+    assert "<b>2 of 3</b> cited claims supported" in page and "<b>1 of 2</b> cited figures" in page
+    assert "not yet reviewed" not in page and "<b>3</b>" not in page and "<b>35 million</b>" in page
+    audit_report("theirs.md", report, bundle.folder, None)
+    assert bundle.read(REPORT) == text
+
+
+def test_a_shared_audit_holds_no_words_of_a_private_page(site, tmp_path):
+    bundle, _ = reviewed_audit(site, tmp_path, "The page says HUSH.")
+    for options, is_there in (((), True), (("--share",), False)):
+        page = tmp_path / "page.html"
+        deep("export", bundle.folder, "--out", page, *options)
+        assert ["HUSH" in page.read_text("utf-8"), "20 million" in page.read_text("utf-8")] == [is_there] * 2
+
+
+def test_the_report_waits_for_the_last_packet(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(reviewer, "CLAIMS_PER_PACKET", 2)
+    url = site.serve("/plans", PAGE)
+    bundle = audit_report("theirs.md", f"{FACTS[:-1]} ([a]({url})).", tmp_path / "out", None).bundle
+    for task in reviewer.prepare(bundle):
+        assert "Nobody has judged" in bundle.read(REPORT)
+        finish(bundle, task)
+    assert "`3` supported" in bundle.read(REPORT)
+
+
+def test_only_an_audit_takes_the_auditor_as_reviewer(tmp_path):
+    bundle = english_bundle(tmp_path / "own")
+    (task,) = reviewer.prepare(bundle)
+    with pytest.raises(CheckFailed, match="someone else's"):
+        hand_in(bundle, task, {"basis": "auditor", **careful_verdicts(bundle, task)})
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("The main ones are [1]:\n\n| Limit | Most |\n|---|---|\n| Rows | 9 |\n\nAfter.", {"9": "a", "After.": ""}),
+        ("They include: [1]\n- One\n  - Deep\n- Two [2]", {"One": "a", "Deep": "a", "Two": "b"}),
+        ("主要限制如下[1]：\n\n1. 最多九行", {"最多九行": "a"}),
+        ("With 8 kB pages [1]:\n\n- One", {"With 8 kB pages:": "a", "One": "a"}),
+        ("| Limit | Most |\n|---|---|\n| Rows | 9 |\n\nSource: [2]", {"9": "b"}),
+        ("- Limits [1]:\n  - One\n- Other", {"One": "a", "Other": ""}),
+        ("It is fast [1].\n\n- One", {"It is fast.": "a", "One": ""}),
+        ("They are [1]:\n\n- One [2]", {"They are:": "a", "One": "b"}),
+    ],
+)
+def test_a_lead_in_lends_its_citation_to_its_table_or_list(body, expected):
+    claims = outside_claims(f"{body}\n\n## References\n\n[1] https://x.example/a\n[2] https://x.example/b\n")
+    assert {one.claim.text: "".join(url[-1] for url in one.urls) for one in claims} == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "worked"),
+    [
+        ("It costs $49 per month, so 30 teams pay $1,470", 2),
+        ("It costs $49 per month, so 30 teams pay $1,570", 0),
+        ("With 64 queues, each gets 312,500 messages", 2),
+        ("With 40 queues, each gets 500,000 messages", 0),
+    ],
+)
+def test_a_worked_example_is_hinted_at_and_still_counted(site, tmp_path, sentence, worked):
+    url = site.serve("/plans", PAGE)
+    report = f"It includes 20 million messages ([a]({url})). {sentence} ([a]({url}))."
+    audit = audit_report("theirs.md", report, tmp_path / "out", None)
+    counts = audit.record["audit"]["counts"]
+    assert (counts["figures_not_on_page"], counts["figures_worked_out"]) == (2, worked)
+    assert ("seems worked out" in audit.bundle.read(REPORT), label(audit.bundle)) == (bool(worked), "complete_draft")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from deep_research.bundle.record import Record, sources_by_id
@@ -19,10 +20,12 @@ from deep_research.publish.privacy import file_name, is_private, shareable_link,
 from deep_research.publish.references import STYLES, Reference, in_list_order, in_text, reference_to
 from deep_research.publish.refresh_results import latest_result
 from deep_research.publish.words import Words, words
+from deep_research.review.audit_words import quotes_the_page
 from deep_research.text.citations import find_citations
 from deep_research.text.figure_check import remembered_verdicts
 from deep_research.text.figure_types import FACT
 from deep_research.text.plain import URL, escape_markdown, letters_and_digits
+from deep_research.text.statements import Statement
 
 _WITHHELD = "(…)"
 # The snapshot lines that generated text gives after a citation. They mean nothing outside the bundle.
@@ -100,7 +103,7 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
     manuscript, receipt = read_manuscript(bundle), validate_bundle(bundle.folder)
     record, own_words = manuscript.record, words(manuscript.language)
     private = {source["source_id"] for source in record["sources"] if share and is_private(source)}
-    notices = [label_notice(receipt, record["profile"], own_words, share)]
+    notices = [label_notice(receipt, record, own_words, share)]
     if refreshed := latest_result(bundle):
         notices += unless_malformed(lambda: [refresh_notice(refreshed, own_words, private)], [])
     notices += open_questions(manuscript, receipt, own_words)
@@ -111,7 +114,7 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
     else:
         edition.checked = [Checked(statement, statement.text, [], {}) for statement in manuscript.statements]
     if private:
-        edition.checked = [_without_private_quote(checked, private, checker) for checked in edition.checked]
+        edition.checked = _without_private_quotes(edition, private, checker)
     faults = [fault for fault in receipt.get("findings", []) if fault["file"] == REPORT]
     _Marker(edition, manuscript, [(fault["line"], fault["message"]) for fault in faults]).mark()
     withheld = {reference.source_id for reference in edition.references if reference.withheld}
@@ -123,14 +126,26 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
     return edition
 
 
-def _without_private_quote(checked: Checked, private: set[str], checker: Checker) -> Checked:
-    statement = checked.statement
+def _without_private_quotes(edition: Edition, private: set[str], checker: Checker) -> list[Checked]:
+    said = [checked.statement for checked in edition.checked]
+    hidden = {statement for statement in said if _is_private_quote(statement, private, checker)}
+    if edition.record["profile"] == "audit":
+        rows = {statement.line for statement in said if private.intersection(statement.citations)}
+        hidden |= {one for one in said if one.line in rows and quotes_the_page(one.column_label)}
+    # A neighbour's claim may repeat the quote: a bare citation speaks for its row, and a cell names its row.
+    quotes = sorted({statement.text for statement in hidden if statement.text}, key=len, reverse=True)
+    for checked, quote in product(edition.checked, quotes):
+        checked.claim = checked.claim.replace(quote, _WITHHELD) if checked.claim != quote else quote
+        for evidence in checked.evidence.values():
+            evidence.claim = evidence.claim.replace(quote, _WITHHELD)
+    return [Checked(one.statement, _WITHHELD, [], {}) if one.statement in hidden else one for one in edition.checked]
+
+
+def _is_private_quote(statement: Statement, private: set[str], checker: Checker) -> bool:
     cited = private.intersection(statement.citations)
     said = letters_and_digits(statement.text) if cited else ""
     is_copied = len(said.encode()) >= 20 and any(said in checker.snapshot(name).letters for name in cited)
-    if is_copied or (said and statement.quoted and private.issuperset(statement.citations)):
-        return Checked(statement, _WITHHELD, [], {})
-    return checked
+    return is_copied or bool(said and statement.quoted and private.issuperset(statement.citations))
 
 
 def _withhold(edition: Edition, withheld: set[str]) -> None:

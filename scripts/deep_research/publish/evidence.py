@@ -1,5 +1,6 @@
 """What each statement of a report rests on: the state of its figures, and its passage in each cited source."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -27,6 +28,7 @@ FIGURE_STATES = ("checked", "confirmed", "calculated", "assumed", "doubtful", "u
 UNSETTLED = ("doubtful", "unverified")
 # The share of a claim's terms that a noted finding must hold to be taken for its evidence.
 _LIKELY_NOTED, _SURELY_NOTED = 0.5, 0.8
+_PLACE = re.compile(r" ?\b(S\d+):(\d{1,7})(?:-(\d{1,7}))?")
 
 
 @dataclass
@@ -98,13 +100,15 @@ class Checker:
         for figure in evidence.figures:
             figure.span = figure.span and snapshot.best_mention(figure.span, evidence.claim)
         marks = [figure.span for figure in evidence.figures if figure.span]
-        evidence.spans = marks or self._quoted(evidence, snapshot)
+        evidence.spans = marks or evidence.spans or self._quoted(evidence, snapshot)
         if not evidence.spans:
             nearest = [figure.nearest_span for figure in evidence.figures if figure.nearest_span]
             evidence.spans, evidence.is_exact = (nearest, False) if nearest else self._by_words(evidence, snapshot)
         evidence.excerpts = snapshot.excerpts(evidence.spans, marks)
 
     def _check(self, statement: Statement, claim: str) -> Checked:
+        if self._record["profile"] == "audit" and statement.kind == "cell" and "`" in statement.raw:
+            return self._check_quoted(statement)
         cited = [name for name in statement.citations if name in self._sources]
         evidence = {name: Evidence(claim, name) for name in cited}
         opened = [name for name in cited if is_opened(self._sources[name]) and self.snapshot(name).text]
@@ -118,6 +122,18 @@ class Checker:
             of_source = {name: own[place] for name, own in zip(opened, by_page, strict=True)}
             figures.append(self._figure(verdict, of_source, evidence))
         return Checked(statement, claim, figures if counted_characters(statement.text) else [], evidence)
+
+    def _check_quoted(self, cell: Statement) -> Checked:
+        """An audit's cell quotes a claim, a reviewer or a line number. Its figures are not the audit's own."""
+        if not cell.own_citations:
+            return Checked(cell, cell.text, [], {})
+        places, text = _PLACE.findall(cell.text), _PLACE.sub("", cell.text).strip()
+        said = cell._replace(kind="sentence", prose="…" if places else text, raw=text, row_label="", column_label="")
+        evidence = self._check(said, text).evidence
+        for name, first, last in places:
+            if name in evidence and 0 < int(first) <= int(last or first) <= len(self.snapshot(name).lines):
+                evidence[name].spans.append(self.snapshot(name).span_of_lines(int(first), int(last or first)))
+        return Checked(cell, text, [], evidence)
 
     def _figure(self, verdict: Verdict, of_source: dict[str, Verdict], evidence: dict[str, Evidence]) -> CheckedFigure:
         state = "unverified" if verdict.reason == "unseen" else _STATES[verdict.status]

@@ -36,6 +36,7 @@ def to_html(edition: Edition) -> str:
     evidence_by_source: dict[str, list[Evidence]] = {}
     for evidence in edition.evidence:
         evidence_by_source.setdefault(evidence.source_id, []).append(evidence)
+    is_audit = edition.record["profile"] == "audit"
     page = templates.get_template("report.html").render(
         version=__version__,
         style=Markup(read_text(folder / "report.css")),
@@ -43,8 +44,8 @@ def to_html(edition: Edition) -> str:
         script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
         body=Markup(_body(edition, writer, templates)),
         contents=_contents(writer.headings),
-        facts=_facts(edition),
-        source_legend=_source_legend(edition),
+        facts=unless_malformed(lambda: _audit_facts(edition), None) if is_audit else _facts(edition),
+        source_legend=[] if is_audit else _source_legend(edition),
         figure_legend=[state for state in FIGURE_STATES if any(one.state == state for one in edition.figures)],
         evidence_by_source=evidence_by_source,
     )
@@ -106,10 +107,24 @@ def _facts(edition: Edition) -> list[tuple[str, str]]:
     if states := [figure.state for figure in edition.figures if figure.state not in ("assumed", "calculated")]:
         found = states.count("checked") + states.count("confirmed")
         facts.append((out_of(part=found, whole=len(states)), names["figures"]))
-    if len(questions := edition.record["questions"]) > 1 and edition.record["profile"] not in ("scan", "audit"):
+    if len(questions := edition.record["questions"]) > 1 and edition.record["profile"] != "scan":
         answered = sum(question.get("status") == "answered" for question in questions)
         facts.append((out_of(part=answered, whole=len(questions)), names["questions"]))
     return facts if len(facts) > 1 else []
+
+
+def _audit_facts(edition: Edition) -> list[tuple[str, str]]:
+    """Of the audited report, not of the audit's own text."""
+    audit, out_of = edition.record["audit"], edition.words["out_of"].format
+    counts, verdicts = audit["counts"], audit.get("review", {}).get("counts", {})
+    figures = sum(counts[f"figures_{state}"] for state in ("confirmed", "not_on_page", "doubtful", "not_checked"))
+    shares = {
+        "claims": (verdicts.get("supported"), sum(verdicts.values())),
+        "figures": (counts["figures_confirmed"], figures),
+        "pages": (counts["pages_read"], len(edition.record["sources"])),
+    }
+    names = edition.words["audit"]
+    return [(out_of(part=part, whole=whole), names[key]) for key, (part, whole) in shares.items() if whole]
 
 
 def _source_legend(edition: Edition) -> list[tuple[str, str]]:

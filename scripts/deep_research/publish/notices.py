@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deep_research.bundle.store import REPORT
-from deep_research.publish.loading import one_line
+from deep_research.publish.loading import one_line, unless_malformed
 from deep_research.publish.manuscript import Manuscript
 from deep_research.publish.privacy import without_local_paths
 from deep_research.publish.words import Words
@@ -30,17 +30,23 @@ def label_of(receipt: Mapping[str, Any]) -> str:
     return "invalid" if receipt["errors"] else str(receipt.get("delivery_status", "invalid"))
 
 
-def label_notice(receipt: Mapping[str, Any], profile: str, words: Words, share: bool) -> Notice:
+def label_notice(receipt: Mapping[str, Any], record: Mapping[str, Any], words: Words, share: bool) -> Notice:
     label = label_of(receipt)
     notice = Notice(label, *words["label"][label])
     if label == "complete_draft":
-        notice.text = words["complete"].get(profile, notice.text)
+        notice.text = words["complete"].get(record["profile"], notice.text)
+        if record["profile"] == "audit":
+            notice.title = words["audit"][unless_malformed(lambda: _audit_stage(record["audit"]), "unreviewed")]
     if label == "invalid":
         faults = [fault for fault in receipt.get("findings", []) if fault["severity"] == "error"]
         notice.text += words["space"] + words["fault_count"].format(count=len(receipt["errors"]))
         # A message may quote a private page.
         notice.items = [] if share else _first_few([_described(fault, words) for fault in faults], words)
     return notice
+
+
+def _audit_stage(audit: Mapping[str, Any]) -> str:
+    return "reviewed" if audit.get("review") else "unreviewed" if audit["counts"]["pages_read"] else "unread"
 
 
 def open_questions(manuscript: Manuscript, receipt: Mapping[str, Any], words: Words) -> list[Notice]:

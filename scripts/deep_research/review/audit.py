@@ -8,9 +8,8 @@ from deep_research.bundle.record import LedgerEntry, Record, Source, is_opened
 from deep_research.bundle.store import Bundle
 from deep_research.research.framing import create_bundle
 from deep_research.research.phrases import detect_language
-from deep_research.research.report import write_sections
 from deep_research.research.sources import SourceIndex, store_documents
-from deep_research.review.audit_report import audit_frame, audit_sections
+from deep_research.review.audit_report import audit_frame, write_audit_report
 from deep_research.review.audit_table import AUDIT_FORMAT, page_state, write_audit_table
 from deep_research.review.cited_pages import NOT_SAVED, cited_pages
 from deep_research.review.evidence import claim_passages, place_of
@@ -18,8 +17,9 @@ from deep_research.review.outside import AUDITED_REPORT, OutsideClaim, outside_c
 from deep_research.review.references import read_references
 from deep_research.review.scores import text_hash
 from deep_research.review.verdicts import load_claim_review
+from deep_research.review.worked_examples import worked_out
 from deep_research.text.figure_check import Page, Verdict, check_claim
-from deep_research.text.figure_types import FACT
+from deep_research.text.figure_types import FACT, Figure
 from deep_research.text.plain import counted_characters
 from deep_research.text.support import support_score
 from deep_research.text.urls import is_web_url
@@ -63,9 +63,11 @@ def audit_report(name: str, report: str, out: Path | None, saved_pages: Path | N
             "report_sha256": text_hash(report),
             "counts": _counts(rows, record["sources"]),
             "claims": rows,
+            "written": record.get("audit", {}).get("written", []),
         }
-        write_sections(bundle, record, audit_sections(record))
-    write_audit_table(bundle, record, load_claim_review(bundle))
+        review = load_claim_review(bundle)
+        write_audit_report(bundle, record, review)
+    write_audit_table(bundle, record, review)
     return Audit(bundle, record, pages.unused_files)
 
 
@@ -79,6 +81,7 @@ class _Checker:
         self.sources, self.language = sources, language
         self.texts = {source["source_id"]: bundle.snapshot(source) for source in sources.values() if is_opened(source)}
         self.pages = {name: Page(text) for name, text in self.texts.items()}
+        self.confirmed: dict[str, list[Figure]] = {}  # so far, by the source that has them
 
     def row(self, outside: OutsideClaim) -> dict[str, Any] | None:
         claim = outside.claim
@@ -93,24 +96,35 @@ class _Checker:
         passages = claim_passages(claim.wording, texts, verdicts) if texts else []
         shown = "\n".join(passage.text for passage in passages)
         all_read = not outside.unresolved and all(source["access_status"] == "full_text" for source in cited.values())
+        sums = self._sums(claim.text, verdicts, list(texts))
         return {
             **{key: getattr(claim, key) for key in ("line", "end_line", "text", "label", "heading", "raw", "borrowed")},
             "source_ids": list(cited),
             "unresolved": outside.unresolved,
-            "figures": [_figure(v, texts, all_read) for v in verdicts if v.status in _FIGURE_STATES],
+            "figures": [_figure(v, texts, all_read, sums) for v in verdicts if v.status in _FIGURE_STATES],
             "support": round(support_score(claim.wording, shown), 2) if texts else None,
             "passage_at": place_of(passages[0]) if passages else "",
             "passage": passages[0].text[:400] if passages else "",
         }
 
+    def _sums(self, text: str, verdicts: list[Verdict], source_ids: list[str]) -> dict[Figure, str]:
+        near = [figure for name in source_ids for figure in self.confirmed.get(name, ())]
+        found = [verdict for verdict in verdicts if verdict.status == "found"]
+        for verdict in found:
+            self.confirmed.setdefault(source_ids[verdict.page or 0], []).append(verdict.figure)
+        absent = [verdict.figure for verdict in verdicts if verdict.status == "missing"]
+        return worked_out(text, absent, [verdict.figure for verdict in found], near) if absent else {}
 
-def _figure(verdict: Verdict, texts: dict[str, str], all_read: bool) -> dict[str, str]:
+
+def _figure(verdict: Verdict, texts: dict[str, str], all_read: bool, sums: dict[Figure, str]) -> dict[str, str]:
     """A figure is called absent only when every page cited for it was read in full."""
     state = _FIGURE_STATES[verdict.status]
     is_unseen = verdict.status == "missing" or verdict.reason == "unseen"
     if not texts or (is_unseen and not all_read):
         return {"text": verdict.figure.text, "state": "not_checked"}
     figure = {"text": verdict.figure.text, "state": state}
+    if verdict.figure in sums:
+        return figure | {"working": sums[verdict.figure]}
     if verdict.page is not None and verdict.span:
         name = list(texts)[verdict.page]
         line = texts[name].count("\n", 0, verdict.span[0]) + 1
@@ -130,6 +144,7 @@ def _counts(rows: list[dict[str, Any]], sources: list[Source]) -> dict[str, int]
     return {
         "claims": len(rows),
         **{f"figures_{state}": figures[state] for state in ("confirmed", "not_on_page", "doubtful", "not_checked")},
+        "figures_worked_out": sum("working" in figure for row in rows for figure in row["figures"]),
         "pages_read": pages["read"],
         "dead_links": pages["dead"],
         "pages_not_read": pages["not_read"],

@@ -1,75 +1,23 @@
 """The report of an audit, in the language of the report that was audited."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 from deep_research.bundle.record import Record, language_of
+from deep_research.bundle.store import Bundle
+from deep_research.research.report import read_draft, write_sections
+from deep_research.research.writing.draft import section_key
 from deep_research.review.audit_table import page_state, wording
+from deep_research.review.audit_verdicts import audit_verdicts
+from deep_research.review.audit_words import SUMMARY_KEYS, say
+from deep_research.review.scores import text_hash
+from deep_research.review.verdicts import ClaimReview
 from deep_research.text.material import visible
 
 _ROWS = 40
-_WORDS = {
-    "title": ("Audit of {name}", "核查报告：{name}"),
-    "request": (
-        "Check the report {name} (SHA-256 {digest}) against the pages that it cites.",
-        "对照所引网页，核查报告 {name}（SHA-256 {digest}）。",
-    ),
-    "Q1": ("Are the report's figures on the pages that it cites?", "报告中的数字是否见于所引网页？"),
-    "Q2": ("Can the cited pages be read?", "所引网页能否读取？"),
-    "Q3": ("Which claims have no citation?", "哪些论断没有引用？"),
-    "summary": (
-        "The script looked for each cited figure on its page. It did not judge what the claims mean.",
-        "脚本在所引网页中逐个查找数字，未判断论断的含义。",
-    ),
-    "summary_header": ("Result | Count", "结果 | 数量"),
-    "figures_confirmed": ("Figures confirmed", "已核到的数字"),
-    "figures_not_on_page": ("Figures not on the page", "网页上没有的数字"),
-    "figures_doubtful": ("Figures in doubt", "存疑的数字"),
-    "figures_not_checked": ("Figures not checked", "未能核对的数字"),
-    "dead_links": ("Dead links", "失效链接"),
-    "pages_not_read": ("Pages not read", "未读取的网页"),
-    "claims_without_citation": ("Claims without a citation", "没有引用的论断"),
-    "citations_without_address": ("Citations without an address", "没有网址的引用"),
-    "Q1_intro": (
-        "A figure counts as absent only when every page cited for it was read in full. One in doubt is a year that is"
-        " absent, or is on the page but apparently about something else. Line numbers are those of the audited report.",
-        "只有所引网页全部完整读取时，才判定数字缺失。存疑是指年份缺失，或数字虽在网页上，却似乎另有所指。行号指被核查报告的行号。",
-    ),
-    "Q1_header": (
-        "Line | Figure | Nearest on the page | Claim | Cited",
-        "行 | 数字 | 网页上最接近的内容 | 论断 | 引用",
-    ),
-    "not_on_page": (" (not on the page)", "（未核到）"),
-    "doubtful": (" (unconfirmed)", "（未核实）"),
-    "Q2_intro": (
-        "A link is dead when its server says that the page is gone. Any other failure leaves the page not read,"
-        " which says nothing against the report.",
-        "服务器答复网页不存在时，链接记为失效。其他原因导致的失败记为未读取，这并不说明报告本身有错。",
-    ),
-    "Q2_header": ("State | Address | Why", "状态 | 网址 | 原因"),
-    "dead": ("dead", "失效"),
-    "not_read": ("not read", "未读取"),
-    "Q3_intro": (
-        "These sentences and cells have no citation of their own or later in their paragraph, or cite an entry that"
-        " gives no address. Those with figures come first.",
-        "以下句子或单元格自身及所在段落的后文都没有引用，或所引条目没有给出网址。含有数字的排在前面，其余按行号排列。",
-    ),
-    "Q3_header": ("Line | Claim", "行 | 论断"),
-    "none": ("There are none.", "没有此类情况。"),
-    "more": ("The rest are in `audit.csv`.", "其余见 `audit.csv`。"),
-    "limitations": (
-        "A confirmed figure is on the cited page; the sentence around it may still be wrong. A page may have changed"
-        " since the report was written. `audit.csv` lists every claim with its best passage, and with a reviewer's"
-        " verdict once there is one.",
-        "已核到只表示数字见于所引网页，整句话仍可能有误。报告写成后，网页也可能已经改动。"
-        "`audit.csv` 列出每条论断及最相关的原文，复核之后还会列出复核结论。",
-    ),
-}
-SUMMARY_KEYS = [key for key in _WORDS if key.startswith(("figures_", "dead_", "pages_", "claims_", "citations_"))]
-
-
-def say(key: str, language: str = "en") -> str:
-    return _WORDS[key][language == "zh"]
+_PLACE = re.compile(r"[(（]?(?<![A-Za-z0-9])(?P<place>(?P<source>S\d+):\d+(?:-\d+)?)[)）]?[:：]?")
 
 
 def audit_frame(name: str, digest: str, language: str) -> dict[str, Any]:
@@ -82,38 +30,106 @@ def audit_frame(name: str, digest: str, language: str) -> dict[str, Any]:
     }
 
 
-def audit_sections(record: Record) -> str:
+def write_audit_report(bundle: Bundle, record: Record, review: ClaimReview) -> None:
+    """Under the bundle's lock. Paragraphs that someone else wrote in these sections stay, above the script's."""
+    audit, draft = record["audit"], read_draft(bundle, record)
+    audit["review"] = audit_verdicts(record, review)
+    earlier, sections = set(audit.get("written", ())), _sections(record)
+    parts = []
+    for heading, paragraphs in sections.items():
+        present = draft.authored(section_key(heading, record)).split("\n\n")
+        parts += [f"## {heading}", *(one for one in present if one and _digest(one) not in earlier), *paragraphs]
+    audit["written"] = [_digest(paragraph) for paragraphs in sections.values() for paragraph in paragraphs]
+    write_sections(bundle, record, "\n\n".join(parts))
+
+
+def verdicts_line(review: dict[str, Any], language: str, number: Callable[[str], str] = str) -> str:
+    if not review:
+        return say("unjudged", language)
+    tally = (
+        say("tally", language).format(count=number(str(count)), verdict=say(verdict, language))
+        for verdict, count in review["counts"].items()
+        if count
+    )
+    return say("judged", language).format(who=say(review["basis"], language), tally=say("comma", language).join(tally))
+
+
+def figures_line(counts: dict[str, int], language: str, number: Callable[[str], str] = str) -> str:
+    if not counts["pages_read"]:
+        return say("nothing_read", language)
+    values = {
+        "found": counts["figures_confirmed"],
+        "total": sum(counts[key] for key in SUMMARY_KEYS if key.startswith("figures_")),
+        "absent": counts["figures_not_on_page"],
+        "worked": counts.get("figures_worked_out", 0),
+    }
+    text = say("space", language).join(say(key, language) for key in ("found", "worked")[: 1 + bool(values["worked"])])
+    return text.format(**{name: number(str(value)) for name, value in values.items()})
+
+
+def _digest(paragraph: str) -> str:
+    return text_hash("".join(paragraph.split()))[:12]
+
+
+def _sections(record: Record) -> dict[str, list[str]]:
     language, audit = language_of(record), record["audit"]
     counts = [(say(key, language), _verbatim(str(audit["counts"][key]))) for key in SUMMARY_KEYS]
-    parts = [
-        "## 摘要" if language == "zh" else "## Summary",
-        say("summary", language),
-        _table("summary", counts, language),
-    ]
+    opening = [verdicts_line(audit["review"], language, _verbatim), figures_line(audit["counts"], language, _verbatim)]
+    sections = {"摘要" if language == "zh" else "Summary": [say("space", language).join(opening)]}
+    (summary,) = sections.values()
+    if rejected := _verdict_rows(record, language):
+        summary += [f"### {say('verdicts', language)}", say("verdicts_intro", language)]
+        summary += [*_table("verdicts", rejected, language), f"### {say('counts', language)}"]
+    summary += _table("summary", counts, language)
     tables = {
         "Q1": _figure_rows(audit["claims"], language),
         "Q2": _page_rows(record, language),
         "Q3": _uncited_rows(audit["claims"]),
     }
     for name, rows in tables.items():
-        parts += [f"## {name}: {say(name, language)}", say(f"{name}_intro", language), _table(name, rows, language)]
-    return "\n\n".join([*parts, "## 局限" if language == "zh" else "## Limitations", say("limitations", language)])
+        intro = [say(f"{name}_intro", language), *_table(name, rows, language)]
+        sections[f"{name}: {say(name, language)}"] = intro if rows else [say(f"{name}_none", language), intro[0]]
+    return sections | {"局限" if language == "zh" else "Limitations": [say("limitations", language)]}
+
+
+def _verdict_rows(record: Record, language: str) -> list[Sequence[str]]:
+    read = {source["source_id"] for source in record["sources"] if page_state(source) == "read"}
+    return [
+        (
+            _verbatim(str(fault["line"])),
+            say(fault["verdict"], language).capitalize(),
+            _cited(fault["text"], fault["source_ids"]),
+            _with_citations(fault["why"], read),
+        )
+        for fault in record["audit"]["review"].get("faults", [])
+    ]
+
+
+def _with_citations(why: str, read: set[str]) -> str:
+    """A place that the reviewer names, such as S2:14, becomes a citation that opens it."""
+    pieces, position = [], 0
+    for place in _PLACE.finditer(why):
+        if place["source"] in read:
+            pieces += [_verbatim(why[position : place.start()], 400), f"[{place['source']}] `{place['place']}`"]
+            position = place.end()
+    rest = why[position:]
+    return " ".join(filter(None, [*pieces, _verbatim(rest, 400) if rest.strip(" .。") else ""]))
+
+
+def _cited(claim: str, source_ids: list[str]) -> str:
+    return f"{_verbatim(claim, 300)} " + "".join(f"[{name}]" for name in source_ids)
 
 
 def _figure_rows(claims: list[dict[str, Any]], language: str) -> list[Sequence[str]]:
-    return [
-        (
-            _verbatim(str(claim["line"])),
-            _verbatim(figure["text"]) + say(state, language),
-            _verbatim(figure.get("page_says", ""), 80),
-            _verbatim(wording(claim)),
-            "".join(f"[{name}]" for name in claim["source_ids"]),
-        )
-        for state in ("not_on_page", "doubtful")
-        for claim in claims
-        for figure in claim["figures"]
-        if figure["state"] == state
-    ]
+    """A row for each claim and kind of fault, the gravest kind first."""
+    rows: list[Sequence[str]] = []
+    for state, claim in product(("not_on_page", "doubtful", "working"), claims):
+        if figures := [f for f in claim["figures"] if ("working" if "working" in f else f["state"]) == state]:
+            shown = "; ".join(dict.fromkeys(figure.get("working", figure["text"]) for figure in figures))
+            nearest = "" if state == "working" else figures[0].get("page_says", "")
+            line, cited = _verbatim(str(claim["line"])), _cited(wording(claim), claim["source_ids"])
+            rows.append((line, _verbatim(shown) + say(state, language), cited, _verbatim(nearest)))
+    return rows
 
 
 def _page_rows(record: Record, language: str) -> list[Sequence[str]]:
@@ -130,12 +146,12 @@ def _uncited_rows(claims: list[dict[str, Any]]) -> list[Sequence[str]]:
     return [(_verbatim(str(claim["line"])), _verbatim(wording(claim))) for claim in uncited]
 
 
-def _table(name: str, rows: Sequence[Sequence[str]], language: str) -> str:
+def _table(name: str, rows: Sequence[Sequence[str]], language: str) -> list[str]:
     if not rows:
-        return say("none", language)
+        return []
     header = say(f"{name}_header", language)
     lines = [f"| {header} |", "|" + "---|" * len(rows[0]), *(f"| {' | '.join(row)} |" for row in rows[:_ROWS])]
-    return "\n".join(lines) + (f"\n\n{say('more', language)}" if len(rows) > _ROWS else "")
+    return ["\n".join(lines), *([say("more", language)] if len(rows) > _ROWS else [])]
 
 
 def _verbatim(text: str, limit: int = 160) -> str:

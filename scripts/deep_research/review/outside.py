@@ -8,6 +8,7 @@ from deep_research.core.errors import InputError
 from deep_research.core.files import read_text
 from deep_research.review.citations import mark_citations
 from deep_research.review.claims import Claim, claims_of
+from deep_research.review.lead_ins import without_lead_ins
 from deep_research.text.material import visible
 from deep_research.text.plain import counted_characters
 from deep_research.text.statements import statements
@@ -41,7 +42,7 @@ def outside_claims(report: str) -> list[OutsideClaim]:
             [marked.urls[marker] for marker in claim.source_ids if marker in marked.urls],
             [marked.unresolved[marker] for marker in claim.source_ids if marker in marked.unresolved],
         )
-        for claim in claims_of(statements(marked.text, [*marked.urls, *marked.unresolved]))
+        for claim in without_lead_ins(claims_of(statements(marked.text, [*marked.urls, *marked.unresolved])))
     ]
 
 

@@ -57,7 +57,9 @@ def standing_faults(bundle: Bundle) -> list[str]:
     """A line for each claim that a reviewer rejected and that the report still makes, whatever else was edited."""
     if not bundle.path(CLAIM_REVIEW).exists():
         return []
-    return _standing_faults(Subject(bundle), verdicts.load_claim_review(bundle))
+    subject = Subject(bundle)
+    # An audit's rejected claims are its findings, not its faults.
+    return [] if subject.profile == "audit" else _standing_faults(subject, verdicts.load_claim_review(bundle))
 
 
 def _standing_faults(subject: Subject, review: ClaimReview) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from deep_research.bundle.store import REPORT, REVIEW, Bundle
+from deep_research.bundle.store import RECORD, REPORT, REVIEW, Bundle
 from deep_research.core import clock
 from deep_research.core.errors import CheckFailed, InputError
 from deep_research.core.jsonio import dump_json
@@ -16,7 +16,8 @@ from deep_research.gate.validate import validate_bundle, write_receipt
 from deep_research.research.tasks import Outcome, Task, list_tasks, load_task, open_task, save_task
 from deep_research.review import packet, verdicts
 from deep_research.review.attestation import independent_review, stored_review
-from deep_research.review.audit_table import write_audit_table
+from deep_research.review.audit_report import write_audit_report
+from deep_research.review.audit_table import AUDIT_TABLE, write_audit_table
 from deep_research.review.evidence import EvidenceFinder
 from deep_research.review.packet import Item
 from deep_research.review.plants import Planter, is_pinpointed
@@ -123,6 +124,8 @@ def _accept_claims(subject: Subject, task: Task, reply: Any) -> Outcome:
         raise CheckFailed(
             "An author's review is not recorded. Give the task to a fresh context, or deliver unreviewed."
         )
+    if reply["basis"] == "auditor" and subject.profile != "audit":
+        raise CheckFailed("`auditor` is for an audit of someone else's report. Give this task to a fresh context.")
     shown = dict(enumerate(task.data["claims"], 1))
     given = read_verdicts(reply, {number: text for number, (_, text, _) in shown.items()})
     real = {(claim.line, claim.wording, claim.source_ids): key for key, claim in subject.claims.items()}
@@ -196,7 +199,8 @@ def _close(subject: Subject, task: Task, restored: dict[str, Judgement], assessm
     verdicts.enter_verdicts(subject, review, task.data["judged"] | restored)
     planted = task.data["planted"] + (0 if review["void"] else review["planted_errors"]["planted"])
     review.update(void=False, planted_errors={"planted": planted, "caught": planted})
-    review["independence_basis"] = task.data["basis"]
+    if review.get("independence_basis") != "auditor":  # the weakest basis speaks for a review of several packets
+        review["independence_basis"] = task.data["basis"]
     if assessment is not None:
         review["assessment"] = assessment
         review.pop("earlier_findings", None)
@@ -208,11 +212,11 @@ def _close(subject: Subject, task: Task, restored: dict[str, Judgement], assessm
     if review["finished"] and subject.can_pass:
         bundle.write(REVIEW, dump_json(independent_review(subject, review)))
     label = _save(subject, task, review)
-    lines = [f"{verdicts.tally_line(review)} Planted errors caught: {planted} of {planted}. The bundle is {label}."]
-    if subject.profile == "audit":
-        lines.append(f"Table: {write_audit_table(bundle, subject.record, review)}")
-    elif review["finished"]:
-        lines += fault_lines(review)
+    lines = [f"{verdicts.tally_line(review)} Planted errors caught: {planted} of {planted}."]
+    if subject.profile != "audit":
+        lines = [f"{lines[0]} The bundle is {label}.", *(fault_lines(review) if review["finished"] else ())]
+    elif not others:
+        lines.append(f"The verdicts are now in {REPORT} and {AUDIT_TABLE}.")
     return Outcome([*lines, f"Next: deep next {shell_word(bundle.folder)}"])
 
 
@@ -221,9 +225,21 @@ def _save(subject: Subject, task: Task, review: ClaimReview) -> str:
     task.status = "done"
     save_task(subject.bundle.folder, task)
     verdicts.save_claim_review(subject.bundle, review)
+    if subject.profile == "audit":
+        _report_verdicts(subject, review)
     receipt = validate_bundle(subject.bundle.folder)
     write_receipt(subject.bundle.folder, receipt)
     return str(receipt.get("delivery_status"))
+
+
+def _report_verdicts(subject: Subject, review: ClaimReview) -> None:
+    """The report waits for the last packet, since changing it would end the others."""
+    bundle = subject.bundle
+    write_audit_table(bundle, subject.record, review)
+    if not open_reviews(bundle):
+        write_audit_report(bundle, subject.record, review)
+        bundle.write(RECORD, dump_json(subject.record))
+        verdicts.save_claim_review(bundle, review | {"candidate_file_sha256": bundle.candidate_hashes()})
 
 
 def _minutes() -> int:

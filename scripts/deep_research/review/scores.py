@@ -92,8 +92,11 @@ def enter_scores(result: Result, task: Task, reply: Any) -> None:
 
 
 def score_line(result: Result) -> str:
-    scores = ((key, result.get(f"{key}_score")) for key in (*result["criteria"], "repeat"))
-    return "Scores (0 to 4): " + ", ".join(f"{key} {score}" for key, score in scores if score is not None) + "."
+    scores = ((key, result.get(f"{key}_score")) for key in result["criteria"])
+    given = [f"{key} {score}" for key, score in scores if score is not None]
+    if result.get("repeat_score") is not None:
+        given.append(f"repeat {result['repeat_score']} (4 is no repetition)")
+    return f"Scores (0 to 4, higher is better, 2 is satisfactory): {', '.join(given)}."
 
 
 def _name(section: Section) -> str:

@@ -61,8 +61,8 @@ def _list_claims(report: str, as_json: bool) -> None:
 
 def _lines(audit: "Audit") -> list[str]:
     from deep_research.bundle.store import REPORT
-    from deep_research.review.audit_report import SUMMARY_KEYS, say
     from deep_research.review.audit_table import AUDIT_TABLE
+    from deep_research.review.audit_words import SUMMARY_KEYS, say
     from deep_research.review.cited_pages import INDEX
 
     result, where = audit.record["audit"], shell_word(audit.bundle.folder)
@@ -70,14 +70,18 @@ def _lines(audit: "Audit") -> list[str]:
     absent = [
         (row, figure) for row in result["claims"] for figure in row["figures"] if figure["state"] == "not_on_page"
     ]
-    for row, figure in absent[:_SHOWN]:
+    for row, figure in sorted(absent, key=lambda pair: "working" in pair[1])[:_SHOWN]:
         nearest = f"; nearest: {figure['page_says'][:80]!r}" if "page_says" in figure else ""
-        lines.append(f"Line {row['line']}: {figure['text']} is not in {', '.join(row['source_ids'])}{nearest}")
+        hint = f"; seems the report's own sum: {figure['working']}" if "working" in figure else nearest
+        lines.append(f"Line {row['line']}: {figure['text']} is not in {', '.join(row['source_ids'])}{hint}")
     if audit.unused_files:
         lines.append(f"Matched to no address: {', '.join(audit.unused_files[:_SHOWN])}. Name them in {INDEX}.")
     lines.append(f"Report: {audit.bundle.path(REPORT)} (every claim: {AUDIT_TABLE})")
-    if result["counts"]["pages_read"]:
+    if result["review"] and not result["review"]["counts"]["not_checked"]:
+        lines.append(f"The review's verdicts still hold. Next: deep deliver {where}")
+    elif result["counts"]["pages_read"]:
         lines.append(f"Meaning is not checked yet. For that: deep task reviewer {where}")
+        lines.append('If you did not write the audited report, you may do that task yourself, with basis "auditor".')
     elif audit.record["sources"]:
         lines.append("No page was read, so nothing is checked. Save the pages in a folder and add --pages FOLDER.")
     else:
