@@ -20,6 +20,8 @@ from deep_research.gate.validate import validate_bundle  # noqa: E402
 __all__ = ["validate_bundle"]
 
 if __name__ == "__main__":
+    from deep_research.cli.utf8 import restart_in_utf8_mode
     from deep_research.cli.validator import main
 
+    restart_in_utf8_mode()
     sys.exit(main(sys.argv[1:]))

@@ -172,6 +172,17 @@ class Frame(TypedDict, total=False):
     created_at: str
 
 
+class Continuation(TypedDict, total=False):
+    mode: str
+    frozen_question_ids: list[str]
+    open_question_ids: list[str]
+    to_rewrite: list[str]
+    earlier: str  # the hash of the earlier record
+    inherited_rounds: int
+    inherited_sources: int
+    aims: list[str]
+
+
 class Record(TypedDict, total=False):
     schema_version: int
     deep_format: int
@@ -186,7 +197,7 @@ class Record(TypedDict, total=False):
     stop_decision: dict[str, Any]
     decision_task: bool
     decision_assumptions: list[str]
-    continuation: dict[str, Any]
+    continuation: Continuation
     frame: Frame
     findings: list[Finding]
     dropped_findings: list[str]  # their ids are not used again

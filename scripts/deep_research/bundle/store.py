@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import cast
 
 from deep_research.bundle.record import DEEP_FORMAT, Record, Source
+from deep_research.bundle.shape import shape_problem
 from deep_research.core.errors import InputError
 from deep_research.core.files import decode_text, read_bytes, read_text, sha256, write_atomic
-from deep_research.core.jsonio import dump_json, parse_json
+from deep_research.core.jsonio import dump_json, parse_checked_json, parse_json
 
 REQUEST = "request_snapshot.md"
 PLAN = "research_plan.md"
@@ -20,12 +21,16 @@ CLAIM_REVIEW = "claim_review.json"
 RECEIPT = "validation_receipt.json"
 CANDIDATE_FILES = (REQUEST, PLAN, LOG, REPORT, RECORD)
 
-_ID_KEYS = {"questions": "question_id", "sources": "source_id", "key_claims": "claim_id", "research_rounds": "round_id"}
+
+class DamagedRecord(InputError):
+    def __init__(self, bundle: "Bundle", problem: str) -> None:
+        super().__init__(f"{bundle.folder / RECORD} is damaged: {problem}. Mend that, or restore the file.")
 
 
 class Bundle:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().resolve()
+        self._sound_text = ""  # the record as last checked; a command reads it several times
 
     @classmethod
     def open(cls, folder: str | Path) -> "Bundle":
@@ -56,12 +61,17 @@ class Bundle:
         write_atomic(path, text)
 
     def record(self) -> Record:
-        name = str(self.folder / RECORD)
-        record = parse_json(self.read(RECORD), name)
-        if not isinstance(record, dict) or not all(_has_entries(record, key) for key in _ID_KEYS):
-            raise InputError(f"{name} is damaged. Run `deep check` on the bundle to see where.")
-        if record.get("deep_format", DEEP_FORMAT) != DEEP_FORMAT:
+        name, text = str(self.folder / RECORD), self.read(RECORD)
+        if text and text == self._sound_text:
+            return cast(Record, parse_checked_json(text))
+        record = parse_json(text, name)
+        if not isinstance(record, dict):
+            raise DamagedRecord(self, "it should hold one JSON object")
+        if type(version := record.get("deep_format")) is int and version > DEEP_FORMAT:
             raise InputError(f"{name} was written by a newer deep. Upgrade deep to work on it.")
+        if problem := shape_problem(record):
+            raise DamagedRecord(self, problem)
+        self._sound_text = text
         return cast(Record, record)
 
     @contextmanager
@@ -94,10 +104,3 @@ class Bundle:
 
     def candidate_hashes(self) -> dict[str, str]:
         return {name: sha256(read_bytes(self.path(name))) for name in CANDIDATE_FILES}
-
-
-def _has_entries(record: dict[str, object], key: str) -> bool:
-    entries = record.get(key)
-    return isinstance(entries, list) and all(
-        isinstance(entry, dict) and isinstance(entry.get(_ID_KEYS[key]), str) for entry in entries
-    )

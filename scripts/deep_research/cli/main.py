@@ -12,6 +12,7 @@ from typing import NoReturn
 from deep_research import __version__
 from deep_research.cli.bytecode import cache_in_state_folder
 from deep_research.cli.catalog import COMMANDS, GROUPS, overview
+from deep_research.cli.utf8 import restart_in_utf8_mode
 from deep_research.core.errors import DeepError, InputError, SetupError
 from deep_research.core.places import deep_command, library_dir
 
@@ -22,6 +23,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        restart_in_utf8_mode()
+    words = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -29,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not sys.flags.no_site and os.path.isdir(library_dir()):
         sys.path.insert(1, str(library_dir()))
     try:
-        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        code = _dispatch(words)
         sys.stdout.flush()
         return code
     except BrokenPipeError:
@@ -37,8 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except KeyboardInterrupt:
         return 130
-    except (DeepError, ImportError, OSError) as error:
-        failure = _explained(error)
+    except Exception as error:
+        failure = _explained(error, words)
         print("deep:", " ".join(str(failure).splitlines()), file=sys.stderr)
         return failure.exit_code
 
@@ -74,10 +78,16 @@ def _dispatch(words: list[str]) -> int:
     return int(module.run(args))
 
 
-def _explained(error: DeepError | ImportError | OSError) -> DeepError:
+def _explained(error: Exception, words: list[str]) -> DeepError:
     if isinstance(error, DeepError):
         return error
     if isinstance(error, ImportError):
         return SetupError(f"The library {error.name or error} is missing. Run: {deep_command()} setup")
+    if not isinstance(error, OSError):
+        if os.environ.get("DEEP_TRACEBACK"):
+            raise error
+        from deep_research.cli.unexpected import explain_unexpected
+
+        return explain_unexpected(error, words)
     place = f" at {str(error.filename)[:200]}" if error.filename else ""
     return SetupError(f"{error.strerror or error}{place}. Check the path, permissions and free space, then repeat.")

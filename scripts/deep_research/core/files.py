@@ -52,6 +52,11 @@ def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
     return decode_text(read_bytes(path, limit), str(path))
 
 
+def is_leftover(name: str) -> bool:
+    """The temporary file of a write that was killed."""
+    return len(name) == len(".0123456789ab.tmp") and name.startswith(".") and name.endswith(".tmp")
+
+
 def write_atomic(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step. A link at `path` is replaced, never followed."""
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content

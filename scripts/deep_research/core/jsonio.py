@@ -39,6 +39,11 @@ def parse_json(text: str, name: str) -> Any:
     return value
 
 
+def parse_checked_json(text: str) -> Any:
+    """A fresh copy of what `parse_json` has accepted before, in a fraction of the time."""
+    return json.loads(_unfenced(text))
+
+
 def read_json(path: Path) -> Any:
     return parse_json(read_text(path), str(path))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from deep_research import __version__
 from deep_research.core.errors import InputError, SetupError
-from deep_research.core.files import sha256, write_atomic
+from deep_research.core.files import is_leftover, sha256, write_atomic
 from deep_research.core.jsonio import read_json, write_json
 from deep_research.core.places import skill_root
 
@@ -64,7 +64,7 @@ def state_of(folder: Path, files: Mapping[str, bytes]) -> str:
         return "running"
     manifest = _manifest(folder)
     if manifest is None:
-        is_free = not os.path.lexists(folder) or (folder.is_dir() and not any(folder.iterdir()))
+        is_free = not os.path.lexists(folder) or (folder.is_dir() and all(map(is_leftover, os.listdir(folder))))
         return "absent" if is_free else "foreign"
     if not manifest and not (folder / "SKILL.md").exists():
         return "absent"
@@ -122,7 +122,7 @@ def _remove(folder: Path, digests: Mapping[str, str]) -> list[Path]:
             edits.append(_set_aside(path))
     for parent, _, names in os.walk(folder, topdown=False):
         for name in names:
-            if name.endswith(".pyc") and Path(parent).name == "__pycache__":
+            if is_leftover(name) or (".pyc" in name and Path(parent).name == "__pycache__"):
                 Path(parent, name).unlink()
         if Path(parent) != folder and not os.listdir(parent):
             os.rmdir(parent)

@@ -1,7 +1,7 @@
 """audit.csv: every claim of an audited report, with the script's result and any reviewer's verdict."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from deep_research.bundle.record import Record, Source, is_opened, sources_by_id
 from deep_research.bundle.store import Bundle
@@ -15,6 +15,28 @@ _HEADER = (
     *(f"figures_{state}" for state in _FIGURE_COLUMNS),
     *("support", "passage_at", "passage", "verdict", "why"),
 )
+
+
+class AuditedClaim(TypedDict):
+    line: int
+    end_line: int
+    text: str
+    label: str
+    heading: str
+    raw: str
+    source_ids: list[str]
+    unresolved: list[str]
+    figures: list[dict[str, str]]
+    support: float | None
+    passage_at: str
+    passage: str
+
+
+class AuditedClaims(TypedDict):
+    """What later commands read of `record["audit"]`."""
+
+    claims: list[AuditedClaim]
+    counts: dict[str, int]
 
 
 def page_state(source: Source) -> str:

@@ -1,6 +1,6 @@
 """Validating a bundle that is being worked on."""
 
-from deep_research.bundle.store import Bundle
+from deep_research.bundle.store import Bundle, DamagedRecord
 from deep_research.core.errors import InputError
 from deep_research.gate.validate import Receipt, validate_bundle, write_receipt
 from deep_research.research.report import is_ours, settle
@@ -13,6 +13,8 @@ def settle_and_validate(bundle: Bundle) -> Receipt:
     """Our own bundles are first brought in line with their report, which may have been edited by hand."""
     if not can_settle(bundle):
         receipt = validate_bundle(bundle.folder)
+        if not receipt["errors"]:
+            _refuse_damage(bundle)
     else:
         with bundle.edit() as record:
             settle(bundle, record)
@@ -22,6 +24,16 @@ def settle_and_validate(bundle: Bundle) -> Receipt:
             receipt = validate_bundle(bundle.folder)
     write_receipt(bundle.folder, receipt)
     return receipt
+
+
+def _refuse_damage(bundle: Bundle) -> None:
+    """The validator knows the shared format, and not the keys that deep adds to it."""
+    try:
+        bundle.record()
+    except DamagedRecord:
+        raise
+    except InputError:
+        return  # a newer deep's bundle can still be checked
 
 
 def can_settle(bundle: Bundle) -> bool:
