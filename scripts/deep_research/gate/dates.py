@@ -12,7 +12,7 @@ DAY = 86400
 # A time without a zone may be meant in any, and zones lie within 14 hours of UTC.
 _ZONE_DOUBT = 14 * 3600
 _DATE = re.compile(
-    r"(\d{4})-(\d\d)(?:-(\d\d)(?:T(\d\d):(\d\d)(?::(\d\d)(?:[.,]\d{1,12})?)?(Z|[+-](?:[01]\d|2[0-3]):?[0-5]\d)?)?)?",
+    r"(\d{4})-(\d\d)(?:-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,]\d{1,12})?)?(Z|[+-](?:[01]\d|2[0-3]):?[0-5]\d)?)?)?",
     re.ASCII,
 )
 

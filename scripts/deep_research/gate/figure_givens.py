@@ -26,6 +26,10 @@ _COUNTED = {
     "key_claims": r"claim|论断|结论",
 }
 _DIGITS = r"\d+|[一二两三四五六七八九十百千万亿]+"
+_USERS_BEFORE = r"(?i)(?:\byour (?:[a-z]{3,12} ){0,2}(?:of )?|[你您]们?的[^，。；\d]{0,4}|预算[为是 ]{0,2})$"
+_USERS_AFTER = r"(?i) budget\b|[ 的]{0,2}预算| (?:[a-z]{2,12} ){0,2}(?:that )?you (?:gave|need|have|set|asked|mention)"
+# The record counts its own work, and never people.
+_PEOPLE = r"(?i) (?:customers|users|people|participants|respondents|experts|employees)| ?[名位]"
 _ECHO = 12
 _SHORT_VALUE = 40
 
@@ -101,6 +105,12 @@ class Givens:
         may_be_stored = figure.kind in ("date", "version") or ("survey" in self._record and figure.text == statement)
         return (may_be_stored and self._is_stored(figure)) or self._titles.repeat(statement, figure)
 
+    def hold_as_the_users(self, statement: str, figure: Figure) -> bool:
+        """A figure of the request that is named as the user's ("your $600 budget") claims nothing of a page."""
+        before, after = statement[max(0, figure.start - 40) : figure.start], statement[figure.end : figure.end + 50]
+        is_named = re.search(_USERS_BEFORE, before) or re.match(_USERS_AFTER, after)
+        return bool(is_named) and any(repeated_by(figure, self._asked))
+
     def hold(self, statement: str, figure: Figure, is_about_method: bool) -> bool:
         """Also the request's figures, the record's own words and stored numbers, and counts of the work done."""
         if (
@@ -110,7 +120,7 @@ class Givens:
         ):
             return True
         nearby = statement[max(0, figure.start - 24) : figure.end + 24].lower()
-        if figure.is_bare() and figure.step == 1:
+        if figure.is_bare() and figure.step == 1 and not re.match(_PEOPLE, statement[figure.end : figure.end + 14]):
             counts = (count for key, count in self._counts.items() if re.search(_COUNTED[key], nearby))
             return (is_about_method and figure.value < 100) or any(figure.value <= count for count in counts)
         is_score = figure.kind == "percent" or (figure.is_bare() and figure.value <= 1)

@@ -110,8 +110,8 @@ class Rulings:
         if self._givens.hold_even_if_cited(checked.text, figure):
             return True
         # Once cited, a figure of the request is a claim about the page like any other.
-        if statement.own_citations or (statement.citations and statement.row_label):
-            return False
+        if statement.own_citations or (statement.citations and statement.row_label and not statement.introduced):
+            return self._givens.hold_as_the_users(checked.text, figure)
         heading = statement.headings[-1] if statement.headings else ""
         is_method = self._is_in(statement, "scope_and_method") or self._is_in(statement, "limitations")
         is_method = is_method or (heading not in self._answers and re.search(_METHOD, heading) is not None)

@@ -18,7 +18,7 @@ _MISPLACED = {
     "wording": "the page gives another value in these words",
     "subject": "the page seems to give it for something else",
     "cell": "the page has it in another row or column",
-    "direction": "the page has the opposite direction or sign",
+    "direction": "the page has the opposite direction, sign or bound",
 }
 
 

@@ -29,6 +29,9 @@ def check_plan(plan: Document, reader: RecordReader | None) -> None:
         if not found[key]:
             fix = f'Add a heading "## {key.title()}" or "## {aliases[0]}".'
             plan.error(f"research_plan_section_missing:{key}", 0, f"The plan has no section on {key}.", fix)
+        elif not any(plan.length(section) for section in found[key]) and key != "questions":
+            message = f"The plan's section on {key} is empty."
+            plan.warn(f"research_plan_section_empty:{key}", found[key][0].heading.line, message, "Write it.")
     if reader is None or not found["questions"]:
         return
     questions = [question for question in reader.record["questions"] if question["question"]]

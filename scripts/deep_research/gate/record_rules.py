@@ -37,7 +37,7 @@ class RecordReader:
         self.questions: dict[str, Node] = {}
         self.sources: dict[str, Node] = {}
         self.claims: dict[str, Node] = {}
-        self._rounds: dict[str, Node] = {}
+        self.rounds: dict[str, Node] = {}
         self._urls: dict[str, str] = {}
         self._reported_unknown: set[str] = set()
         self.profile = root.optional_text("profile") or "research"
@@ -215,7 +215,7 @@ class RecordReader:
 
     def _round(self, index: int, node: Node) -> Round:
         missing = f"research_round_id_missing:{index}"
-        name = self._new_id(node, "round_id", self._rounds, missing, "duplicate_research_round_id") or str(index)
+        name = self._new_id(node, "round_id", self.rounds, missing, "duplicate_research_round_id") or str(index)
         node.name, key = name, "target_question_ids"
         has_no_ids = not self.questions and self.file.is_broken("questions", "question_id")
         given = [] if has_no_ids else node.strings(key, f"research_round_target_questions:{name}", needed=True)

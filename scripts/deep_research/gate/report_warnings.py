@@ -47,6 +47,7 @@ _SAYS_UNFINISHED = (
 )
 _DIGIT = re.compile(r"\d")
 _NUMBERED_MARKER = r"(?<![\w\]])\[\^?\d{1,3}\](?![(\[])|(?<=[\u3400-\u9fff])\[\^?\d{1,3}\]|(?<![\w\]])\[s\d{1,3}\]"
+_NOTE_TO_SELF = r"(?i)\[(?:(?:citation|source) needed|(?:insert|add) [a-z ]{3,40}|xxx+|需要引用|此处[^\[\]]{2,20})\]"
 _HIDDEN = r"(?i)<\w+\s[^<>]*(?:\bhidden\b|display: ?none)"
 
 
@@ -86,6 +87,8 @@ def _check_sections(report: Report) -> None:
             document.warn("report_hidden_text", statement.line, message, "Remove the tag.")
         elif "orem ipsum" in statement.prose and not statement.citations:
             document.warn("report_dummy_text", statement.line, '"Lorem ipsum" is dummy text.', "Write the text.")
+        elif "[" in statement.prose and not statement.quoted and (note := re.search(_NOTE_TO_SELF, statement.prose)):
+            document.warn("report_dummy_text", statement.line, f'"{note[0]}" is a note to self.', "Write the text.")
 
 
 def _check_citations(report: Report, snapshots: Snapshots) -> None:

@@ -1,6 +1,7 @@
 """independent_review.json: its shape, its hold on the files that it judged, and what a pass demands."""
 
 import codecs
+import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -23,6 +24,10 @@ _FLAGS = (
     ("coverage_requirements_adequate", True, "review_pass_coverage_requirements_inadequate"),
     ("premature_stop", False, "review_pass_premature_stop"),
     ("saturation_check_credible", True, "review_pass_saturation_not_credible"),
+)
+_NOT_VERIFIED = (
+    r"(?i)(?:I |we )?(?:(?:could|did|can|was) ?(?:not|n't)|not|unable to) (?:be )?(?:verif|check|confirm|open|read)"
+    r"|unverified|(?:未能?|没有?|无法)(?:核实|核对|验证|打开)"
 )
 _REVIEW_AGAIN = "Have the bundle reviewed again, or remove the review to deliver a draft."
 
@@ -128,7 +133,10 @@ def _results(
             node.error(f"review_duplicate_{thing}:{name}", id_key, f"{name} is judged twice.", "Keep one entry.")
         else:
             results[name] = node.choice("status", allowed, f"review_{thing}_status_invalid:{name}")
-            node.text("notes", f"review_{thing}_notes_missing:{name}")
+            notes = node.text("notes", f"review_{thing}_notes_missing:{name}")
+            if results[name] == "verified" and re.match(_NOT_VERIFIED, notes):
+                message = f'{name} is marked verified, yet its notes say "{excerpt(notes)}"'
+                node.warn(f"review_notes_contradict_status:{name}", "notes", message, "Mark it failed or uncertain.")
     if not review.file.is_broken(key, id_key):
         for name in (name for name in known if name not in results):
             review.error(f"{labels[1]}:{name}", key, f"The review does not judge {name}.", f"Add it to {key}.")

@@ -1,6 +1,7 @@
 """Saved pages: each is in the bundle, unchanged, and a page rather than the researcher's own words."""
 
 import re
+from functools import cached_property
 
 from deep_research.bundle.record import Source, is_opened
 from deep_research.bundle.store import LOG, PLAN, RECORD, REPORT, REQUEST, REVIEW
@@ -40,6 +41,7 @@ _OWN_SUMMARY = (
     r"(?i)(?:^|\n)\W{0,6}(?:my (?:own )?(?:summary|notes)"
     r"|(?:researcher|agent|ai)(?:'s)?[ -](?:generated )?(?:summary|notes)"
     r"|summary of (?:the|this) (?:page|source|article)|(?:the|this) (?:page|source|article) (?:says|states) that"
+    r"|(?:summary|notes) (?:written |made )?by the (?:researcher|agent|assistant)|(?:written |recalled )?from memory:"
     r"|(?:search )?snippet:|(?:我的|研究者|AI ?)(?:总结|摘要|笔记)|(?:该|此)(?:页面|网页)(?:提到|称|主要))"
 )
 
@@ -169,8 +171,16 @@ class Snapshots:
             return "source_snapshot_repeats_report", "holds nothing but the report's own sentences"
         return None
 
+    @cached_property
+    def _cited_lines(self) -> set[str]:
+        """The report's own cited sentences, where each has a line to itself. A block quote may well be a whole page."""
+        cited = (line for line in self._report_lines if "[" in line and not line.startswith(">"))
+        return {letters_and_digits(re.sub(r"\[[^\[\]]{1,40}\]", "", line)) for line in cited}
+
     def _repeats_report(self, text: str) -> bool:
-        if len(text) < _SHORT_PAGE and letters_and_digits(text) in self._claims:
+        if len(text) < _SHORT_PAGE and any(
+            letters_and_digits(text) in own for own in (self._claims, self._cited_lines)
+        ):
             return True
         lines = [line.strip() for line in text[:2000].split("\n", 20) if len(line) > 20 and line[0] != "#"]
         repeated = [line for line in lines if line in self._report_lines]

@@ -21,7 +21,7 @@ from deep_research.bundle.store import (
 )
 from deep_research.core.files import write_atomic
 from deep_research.core.jsonio import dump_json
-from deep_research.gate import plan_rules
+from deep_research.gate import hollow_warnings, plan_rules
 from deep_research.gate.bibliography import check_bibliography
 from deep_research.gate.claim_rules import check_claims
 from deep_research.gate.document import Document
@@ -193,11 +193,16 @@ class _Validation:
             if record["research_status"] == "partial":
                 plan_rules.check_open_items(report)
             if request is not None:
-                plan_rules.check_decision(report, Document(REQUEST, request))
+                self.documents.append(Document(REQUEST, request))
+                plan_rules.check_decision(report, self.documents[-1])
+                hollow_warnings.check_request(report, self.documents[-1])
             plan_rules.check_continuation(report)
             check_bibliography(report)
             check_report(report, snapshots, self.coverages)
+            hollow_warnings.check_padding(report)
             self.faults += evidence_faults(report, snapshots, request or "")
+        if record["research_status"] == "complete":
+            hollow_warnings.check_closing_notes(reader)
         check_status(reader, report, self.coverages)
 
     def _ordered_faults(self) -> list[Fault]:

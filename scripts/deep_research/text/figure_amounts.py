@@ -32,6 +32,8 @@ _PER_BATCH = re.compile(
     r" ?(?:/ ?|per |每 ?)(?:(million|1 ?m\b|1 million|mtok|百万|100 ?万)|thousand|1 ?k\b|1,?000(?![,\d])|千)"
 )
 _PERIOD_BEFORE = re.compile(r"(?:每(小时|[天日周月年])|([月年])[费付薪租])[费用收只仅需要付约为是价格 :]{0,5}\Z")
+# Lost markup glues a unit to the next word, and only the capital tells: "2.0GHzA75".
+_GLUED_UNIT = re.compile(r" ?([kMG]Hz|mAh|[KMGT]i?B|[MG]bps|kWh|nm|kg|km)(?=[A-Z])")
 _BIT_RATES = {"Kb/s": "kbps", "Mb/s": "Mbps", "Gb/s": "Gbps", "Tb/s": "Tbps"}
 # Characters that look like a unit but begin another word: 3成员, 5年级, 8块电池.
 _NOT_UNITS = word_set(
@@ -83,6 +85,8 @@ def scaled(figure: Figure, scale: float) -> Figure:
 def _with_suffixes(text: str, lowered: str, figure: Figure) -> Figure:
     closed = figure.end + (lowered[figure.end : figure.end + 2] == ")%")  # (3.5)% in accounts
     word, end = _next_suffix(lowered, closed)
+    if not word and (glued := _GLUED_UNIT.match(text, closed)):
+        word, end = glued[1].lower(), glued.end()
     if len(word) == 1 and is_letter(word):
         if figure.spelled or (end - figure.end > 1 and lowered[end : end + 1] in ("-", "'", "&")):
             return figure

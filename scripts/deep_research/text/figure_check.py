@@ -13,6 +13,7 @@ __all__ = ["Page", "Verdict", "check_claim", "remembered_verdicts", "same_value"
 
 _REMEMBERED: ContextVar[dict[tuple[str, ...], list[Verdict]] | None] = ContextVar("verdicts", default=None)
 _CALCULATION_CUES = ("calculat", "computed", "计算", "推算")
+_OPERATOR_CUES = ("×", "÷", "=", "＝", " x ", " * ", " + ", " − ", " - ", " / ")
 
 
 def check_claim(claim: str, pages: Sequence[Page], *, row_label: str = "", column_label: str = "") -> list[Verdict]:
@@ -45,6 +46,7 @@ def _check(claim: str, pages: Sequence[Page], row_label: str, column_label: str)
     copied = None if is_cell or has_calculation else _as_copied(claim, figures, pages)
     if copied:
         return copied
+    has_calculation = has_calculation or (len(figures) > 1 and any(sign in claim for sign in _OPERATOR_CUES))
     # Most of the code is needed only from here on, and a copied skill compiles what it imports on every run.
     from deep_research.text.figure_judge import Judge
 

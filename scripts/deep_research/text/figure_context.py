@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 
 from deep_research.text.figure_roles import STOP_WORDS
 from deep_research.text.figure_types import Figure
@@ -12,7 +13,18 @@ from deep_research.text.units import SCALES, by_spelling, is_chinese
 _REACH = 160
 _NO_TERMS = STOP_WORDS | {"s", "ms", "gb", "mb", "usd", "percent", *SCALES}
 _TOKEN = re.compile(r"[A-Za-z][A-Za-z0-9]*|\d+(?:[.,]\d+)*|\w")
-_NUMBERED_NAME = re.compile(r"(?<![A-Za-z])[A-Za-z]{1,20}[@-][0-9][0-9A-Za-z]{0,9}(?:\.[0-9]{1,2})?")
+_NUMBERED_NAME = re.compile(r"(?<![A-Za-z])[A-Za-z]{1,20}-[0-9][0-9A-Za-z]{0,9}(?:\.[0-9]{1,2})?")
+_CUT_OFF = re.compile(r"(?:\b[Tt]op[ -]|@|前 ?)([0-9]{1,4})")
+_BASELINE = r"\b(?:than|against|versus|vs|compared|unlike|as many|as much)\b|相比|对比"
+_BEFORE_BASELINE = r"(?:\b(?:from|against|versus|vs\.?|compared (?:with|to)) |[从由] ?)$"
+_LOWEST = ("starts from ", "start from ", "starting from ", "priced from ", "costs from ")
+_BOUNDS = (
+    (-1, ("at most", "no more than", "not more than", "最多", "至多", "不超过", "不高于")),
+    (1, ("at least", "no less than", "no fewer than", "not less than", "至少", "不少于", "不低于")),
+    (-1, ("less than", "fewer than", "up to", "不到")),
+    (1, ("more than",)),
+)
+_NEGATION = r"\b(?:not|never|no|neither|nor|without)\b|n't"
 _FILLERS = frozenset("的了为是约和在")
 _SENTENCE_END = re.compile(r"[。!?\n|]|(?<![A-Z])\.[\"”')]?(?= +[A-Z\"“(]|$)")
 _CLAUSE_END = re.compile(r"[，、;]|,(?!\d)| (?:and|but|while|whereas|versus|vs\.?|compared|against) ")
@@ -57,8 +69,9 @@ def _stem(word: str) -> str:
 
 
 def terms_of(text: str) -> set[str]:
-    """Words without their endings, names such as Recall@20, years, and pairs of Chinese characters."""
+    """Words without their endings, names such as GPT-4o, years, and pairs of Chinese characters."""
     found, previous = {name.lower() for name in _NUMBERED_NAME.findall(text)}, ""
+    found.update(f"@{size}" for size in _CUT_OFF.findall(text))  # Recall@20 is recall in the top 20
     for token in _TOKEN.findall(text):
         if is_chinese(token):
             if previous and token not in _FILLERS:
@@ -104,6 +117,9 @@ class Context:
     @cached_property
     def clause(self) -> tuple[str, str]:
         before, after = self.sentence
+        lead, colon, rest = before.rpartition(": ")
+        if colon and any(map(str.isalpha, rest)) and re.search(_BASELINE, lead):
+            before = rest  # "It found more than Acme: recall was 58%" is not about Acme
         return _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after, maxsplit=1)[0]
 
     @cached_property
@@ -113,6 +129,24 @@ class Context:
     @cached_property
     def sentence_terms(self) -> set[str]:
         return terms_of(" | ".join((*self.sentence, self.labels)))
+
+    @cached_property
+    def subject_terms(self) -> set[str]:
+        """Its clause's terms. If they name nothing, the sentence's too, less what the figure is compared with."""
+        before, after = self.clause
+        if re.search(_BEFORE_BASELINE, self._before[-20:]) and not before.endswith(_LOWEST):
+            # In "Acme rose from 40 to 45" and "45 against 40" the 40 may be another's, unless a name follows it.
+            return terms_of(re.split(r" to |\d|[到至]", after)[0]) if after.startswith((" for ", " in ")) else set()
+        if before.endswith(" to ") and (earlier := re.search(r"\d%? (?:for|with|in) [^\d]{1,40} to $", before)):
+            return self.terms - terms_of(earlier[0])
+        if self.names or len(self.terms) > 3:
+            return self.terms
+        before, after = self.sentence
+        parts = [*_CLAUSE_END.split(before.rpartition("; ")[2]), self.labels]
+        parts += takewhile(
+            lambda part: not any(map(str.isdigit, part)), _CLAUSE_END.split(re.split(_BASELINE, after)[0])
+        )
+        return self.terms | terms_of(" | ".join(re.split(_BASELINE, part)[0] for part in parts))
 
     @cached_property
     def written_names(self) -> list[str]:
@@ -172,6 +206,19 @@ class Context:
                 if direction:
                     return direction
         return _DIRECTIONS.get(after.lstrip("的")[:2], 0) if is_chinese(after[:1]) else 0
+
+    @cached_property
+    def bound(self) -> int:
+        """1 after "at least", -1 after "at most", else 0."""
+        before = self._before[-20:].lower().rstrip()
+        return next((side for side, words in _BOUNDS if before.endswith(words)), 0)
+
+    def denies(self, other: "Context") -> bool:
+        """Whether this says "does not cost $49" where the other says "costs $49"."""
+        ours, theirs = self._tokens[0][:2], other._tokens[0][:1]
+        if len(ours) < 2 or not theirs or ours[1] not in ("not", "never", "t") or ours[0] in STOP_WORDS:
+            return False
+        return ours[0][:4] == theirs[0][:4] and not re.search(_NEGATION, other.sentence[0].lower())
 
     def is_paired_off(self) -> bool:
         """In "A and B cost 5 and 7 respectively" the nearest name is not the subject."""

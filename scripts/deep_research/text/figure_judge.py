@@ -7,7 +7,7 @@ from deep_research.text.figure_context import Context, hedge_of
 from deep_research.text.figure_marks import ASSUMED, mark_of, may_be_marked
 from deep_research.text.figure_page import Page
 from deep_research.text.figure_placement import Doubt, Sighting, doubt_about
-from deep_research.text.figure_search import describe, find_matches, nearest_figure
+from deep_research.text.figure_search import SAME_DIGITS, SAME_START, WHOLE_PAGE, describe, find_matches, nearest_figure
 from deep_research.text.figure_tables import under_header
 from deep_research.text.figure_types import FACT, SOFT, Figure, Verdict
 from deep_research.text.figure_values import EXACT, agreement, closeness, same_value
@@ -22,12 +22,14 @@ class Judge:
         self._claim = claim
         self._lowered = fold(claim).lower()
         self._pages = pages
+        self._figures: list[Figure] = []
         self._unplaced: dict[tuple[Figure, str, str], Verdict] = {}
         self._column_label = column_label
         self._labels = f"{row_label} | {column_label}" if row_label or column_label else ""
         self._may_be_marked = may_be_marked(self._lowered + self._labels.lower())
 
     def verdicts(self, figures: list[Figure], has_calculation: bool) -> list[Verdict]:
+        self._figures = figures
         settled = self._calculations(figures) if has_calculation else {}
         verdicts = [verdict for group in settled.values() for verdict in group]
         covered = {position for start, end in settled for position in range(start, end)}
@@ -57,7 +59,13 @@ class Judge:
             while pending and pending[-1].end <= calculation.start:
                 before.append(pending.pop())
             before = [figure for figure in before if figure.start >= previous_end]
-            if before:
+            # A result after "=" stands in where the sentence states none, and always for a bare equation.
+            if calculation.result and not (calculation.is_declared and any(one.role == FACT for one in before)):
+                before = [calculation.result]
+            if not before:
+                continue
+            result = verdict_on_result(self._claim, before[-3:], calculation)
+            if calculation.is_declared or result.status == "calculated":
                 previous_end = calculation.end
                 inputs = [
                     Verdict(figure, "exempt", reason="constant") if is_constant(figure) else self._judge_input(figure)
@@ -67,7 +75,6 @@ class Judge:
                     # Cited, and made of small counts alone: those are the facts, then.
                     inputs = [v if v.figure.value in (1, 100) else self._judge_input(v.figure) for v in inputs]
                 inputs = [self._unless_calculated(verdict, results) for verdict in inputs]
-                result = verdict_on_result(self._claim, before[-3:], calculation)
                 settled[calculation.start, calculation.end] = [result, *inputs]
                 results = [*results[-20:], result]
         return settled
@@ -96,13 +103,14 @@ class Judge:
         context = Context(self._claim, figure._replace(readings=(*figure.readings, *meant)), self._labels)
         hedge = hedge_of(self._claim, figure)
         is_placed = is_placed and (figure.role == FACT or figure.kind == "quantity")
+        others = [other for other in self._figures if other.start != figure.start] if is_placed else []
         matches: list[Sighting] = []
         doubt: Doubt | None = None
-        for whole_page in (False, True):
-            matches = find_matches(context, self._pages, hedge, whole_page)
+        for depth in (SAME_DIGITS, SAME_START, WHOLE_PAGE):
+            matches = find_matches(context, self._pages, hedge, depth)
             if meant:
                 matches = [match for match in matches if self._suits_header(meant, match, hedge)]
-            doubt = doubt_about(context, matches, self._pages) if matches and is_placed else None
+            doubt = doubt_about(context, matches, self._pages, others) if matches and is_placed else None
             if matches and not doubt:
                 return _verdict(figure, "found", matches[0])
         mark = self._mark(figure)
@@ -110,7 +118,7 @@ class Judge:
             return Verdict(figure, "assumed") if mark == ASSUMED else Verdict(figure, "exempt", reason=mark)
         if doubt is None:
             return self._not_found(figure, context)
-        if doubt.reason == "wording" and all(match.level != EXACT for match in matches):
+        if doubt.reason == "wording" and all(_is_rounded(figure, match) for match in matches):
             # Some other figure happens to round to it, while the very sentence gives another value.
             return _verdict(figure, "missing", doubt.sighting)._replace(nearest=describe(doubt.sighting))
         return _verdict(figure, "misplaced", matches[0])._replace(nearest=describe(doubt.sighting), reason=doubt.reason)
@@ -147,6 +155,10 @@ class Judge:
         if figure.spelled and len(self._pages) > 1 and not is_contradicted:
             return Verdict(figure, "exempt")  # the author counted across the sources
         return verdict._replace(status="misplaced", reason="unseen")
+
+
+def _is_rounded(figure: Figure, match: Sighting) -> bool:
+    return match.level != EXACT and figure.value != match.context.figure.value
 
 
 def _verdict(figure: Figure, status: str, sighting: Sighting) -> Verdict:

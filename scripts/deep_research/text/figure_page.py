@@ -1,14 +1,19 @@
 """A source's text, read only as far as a question about it requires."""
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from deep_research.text.figure_index import FigureIndex
 from deep_research.text.figure_tables import Cell, Table, declared_scales, row_span
 from deep_research.text.figure_types import Figure
 from deep_research.text.figures import read_everything
+
+if TYPE_CHECKING:
+    from deep_research.text.figure_context import Context
 
 _TAG = re.compile(
     r"<(?:(!--)|(script|style)\b[^<>]{0,500}>|sup>([-−]?\d{1,2})</sup>"
@@ -17,6 +22,7 @@ _TAG = re.compile(
     re.I,
 )
 _POWERS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_NUMBER = re.compile(r"[1-9][0-9]{0,14}(?:,[0-9]{3}){0,5}(?:\.[0-9]{1,14})?")
 _PIECE = 192
 _MARGIN = 64
 _MOST_HITS = 12
@@ -44,11 +50,16 @@ def visible_text(text: str) -> str:
     return "".join([*parts, text[position:]]) if parts else text
 
 
+def _significand(value: float) -> float:
+    return value / 10.0 ** math.floor(math.log10(value))
+
+
 class Page:
     """Making one costs nothing. A search reads the few lines around its hits; only a miss reads the whole text."""
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self.contexts: dict[Figure, Context] = {}
         self._pieces: dict[int, list[Figure]] = {}
         self._tables: dict[int, Table] = {}  # by the start of each row
         self._mentions: dict[str, bool] = {}
@@ -84,6 +95,21 @@ class Page:
             ):
                 found += 1
                 yield position
+
+    def numbers_starting(self, low: float, high: float) -> list[int]:
+        """The places of the numbers that lie between the two, were their decimal point moved."""
+        first = _significand(low)
+        last = first * high / low
+        places: list[int] = []
+        for shift in (1, 10):  # 9.96 rounds to 10
+            start, stop = (bisect_left(self._numbers, (end / shift, 0)) for end in (first - 1e-9, last + 1e-9))
+            places += [place for _, place in self._numbers[start : min(stop, start + 4 * _MOST_HITS)]]
+        return places
+
+    @cached_property
+    def _numbers(self) -> list[tuple[float, int]]:
+        numbers = _NUMBER.finditer(self.visible)
+        return sorted((_significand(float(number[0].replace(",", ""))), number.start()) for number in numbers)
 
     def figures_between(self, start: int, end: int) -> Iterator[Figure]:
         for index in range(max(0, start) // _PIECE, min(end, len(self.text)) // _PIECE + 1):

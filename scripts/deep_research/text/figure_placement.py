@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from deep_research.text.figure_context import Context
+from deep_research.text.figure_context import Context, terms_of
 from deep_research.text.figure_page import Page
-from deep_research.text.figure_types import Figure
+from deep_research.text.figure_types import FACT, Figure
 from deep_research.text.figure_values import NO, agreement, are_rivals
 
 # Words that must run on identically around another figure, and by how many more than around the claimed one.
@@ -29,11 +29,13 @@ class Doubt(NamedTuple):
 
 
 def sight(pages: Sequence[Page], index: int, figure: Figure, level: int = NO) -> Sighting:
-    cell = pages[index].cell(figure.start)
-    labels = f"{cell.row_label} | {cell.column_label}" if cell else ""
-    return Sighting(
-        index, Context(pages[index].visible, figure, labels, "" if cell else pages[index].heading(figure.start)), level
-    )
+    page = pages[index]
+    # The cells of one table are looked at for claim after claim.
+    if figure not in page.contexts:
+        cell = page.cell(figure.start)
+        labels = f"{cell.row_label} | {cell.column_label}" if cell else ""
+        page.contexts[figure] = Context(page.visible, figure, labels, "" if cell else page.heading(figure.start))
+    return Sighting(index, page.contexts[figure], level)
 
 
 def fit(claim: Context, sighting: Sighting) -> float:
@@ -45,8 +47,13 @@ def fit(claim: Context, sighting: Sighting) -> float:
     )
 
 
-def doubt_about(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Doubt | None:
-    """`matches` hold the claimed value, best fit first. A paraphrase alone raises no doubt: a rival must fit better."""
+def doubt_about(
+    claim: Context, matches: Sequence[Sighting], pages: Sequence[Page], others: Sequence[Figure]
+) -> Doubt | None:
+    """A paraphrase alone raises no doubt: a rival must fit better.
+
+    `matches` hold the claimed value, best fit first. `others` are the other figures of the claim's sentence.
+    """
     if _reversed(claim, matches):
         return Doubt("direction", matches[0])
     best_frame = max(claim.shared_frame(match.context) for match in matches)
@@ -57,10 +64,17 @@ def doubt_about(claim: Context, matches: Sequence[Sighting], pages: Sequence[Pag
     for rival in takewhile(lambda rival: fit(claim, rival) > best_fit, rivals):
         frame = claim.shared_frame(rival.context)
         is_whole = frame >= claim.frame_length >= 2
-        if not claim.labels and (is_whole or frame >= max(_TELLING_FRAME, best_frame + _FRAME_LEAD)):
+        if not (claim.labels or rival.context.labels) and (
+            is_whole or frame >= max(_TELLING_FRAME, best_frame + _FRAME_LEAD)
+        ):
             return Doubt("wording", rival)
     for rival in () if claim.is_paired_off() else rivals:
-        if all(_is_rather_about(claim, rival.context, match.context) for match in matches):
+        if all(_is_rather_about(claim, claim.subject_terms, rival.context, match.context) for match in matches):
+            # Where the sentence gives the rival's value too, only this figure's own clause can show a mix-up.
+            own_terms = terms_of(" | ".join(claim.clause))
+            is_stated = any(agreement(other, rival.context.figure) for other in others)
+            if is_stated and not _is_rather_about(claim, own_terms, rival.context, matches[0].context):
+                continue
             return Doubt("cell" if matches[0].context.labels else "subject", rival)
     return None
 
@@ -68,6 +82,10 @@ def doubt_about(claim: Context, matches: Sequence[Sighting], pages: Sequence[Pag
 def _reversed(claim: Context, matches: Sequence[Sighting]) -> bool:
     best = fit(claim, matches[0])
     contexts = [match.context for match in matches if fit(claim, match) >= best * 0.7]
+    if all(claim.bound * one.bound < 0 and len(claim.terms & one.terms) > 1 for one in contexts):
+        return True
+    if all(claim.denies(one) or one.denies(claim) for one in contexts):
+        return True
     if claim.figure.value < 0:
         return not any(context.may_be_negative() for context in contexts)
     if all(context.figure.value < 0 for context in contexts):
@@ -82,11 +100,21 @@ def _rivals(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) 
         for figure in pages[index].figures_between(start, end):
             if (index, figure.start) in seen or agreement(claim.figure, figure):
                 continue
+            if figure.is_bare() and _is_another_sort(figure, matches[0].context.figure, pages[index]):
+                continue
             if are_rivals(claim.figure, figure) or are_rivals(matches[0].context.figure, figure):
                 seen.add((index, figure.start))
                 yield sight(pages, index, figure)
                 if len(seen) > _MOST_RIVALS:
                     return
+
+
+def _is_another_sort(bare: Figure, match: Figure, page: Page) -> bool:
+    """A score of 43.8 has no rival in "two agents", in heading 5.1 or in a loss of 0.04."""
+    if match.step < 1 <= bare.step and bare.role != FACT:
+        return True
+    is_apart = match.is_bare() and not abs(match.value) / 100 <= abs(bare.value) <= abs(match.value) * 100
+    return page.visible.endswith("# ", 0, bare.start) or (is_apart and match.step < 1 and not page.in_table(bare.start))
 
 
 def _stretches(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Iterator[tuple[int, int, int]]:
@@ -99,12 +127,14 @@ def _stretches(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page
         yield index, start, end
 
 
-def _is_rather_about(claim: Context, rival: Context, match: Context) -> bool:
+def _is_rather_about(claim: Context, subject: set[str], rival: Context, match: Context) -> bool:
     """The rival has all that the match shares with the claim and more, and the match names something else."""
-    subject = claim.terms if claim.names or len(claim.terms) > 3 else claim.sentence_terms
     if (subject & match.terms) - rival.terms:
         return False
     only_rival = (subject & rival.terms) - match.terms
+    before, after = match.sentence
+    if not -len(before) <= rival.figure.start - match.figure.start <= len(after) + len(match.figure.text):
+        only_rival -= match.sentence_terms  # "Acme Large, a model with 400B parameters" names it a clause away
     foreign = match.terms - claim.sentence_terms - rival.terms
     if match.labels and rival.labels:
         is_alike = (match.figure.scale > 1) == (rival.figure.scale > 1)

@@ -29,6 +29,12 @@ _REFERENCES = word_set(
 _NAMING = word_set(
     "version versions release port code status error build rev revision issue 版本 端口 状态码 错误码 代码"
 )
+# A number after these is a result, though the word looks like a name.
+_METRICS = word_set(
+    "mmlu bleu rouge auc auroc map mrr ndcg wer cer fid psnr ssim rmse mae mse elo sharpe sortino cagr irr roi roe eps "
+    "ebitda gdp cpi pmi nps bmi recall precision perplexity latency throughput uptime humaneval hellaswag gpqa"
+)
+_COUNTING = ("has ", "have ", "had ", "employs ", "serves ", "contains ", "nearly ", "exactly ", "roughly ")
 _POINTING = ("these ", "those ", "all ", "这", "以下", "上述", "以上")
 _STATUS_CODE = r"(?:return|respon|answer|repl|status|http|返回|响应)\w{0,6}(?: with)?(?: an?)? ?\Z"
 _OPEN_PREFIXES = word_set("top mid sub under over pre post early late age aged than to and of")
@@ -47,6 +53,8 @@ def with_role(text: str, lowered: str, figure: Figure) -> Figure:
         # 一元, 三元 and 一成 begin many words.
         is_wording = figure.spelled and figure.end - figure.start == 2 and figure.value <= 10
         is_wording = is_wording and is_chinese(lowered[figure.end : figure.end + 1])
+        if figure.value in (90, 95, 99) and lowered.startswith((" confidence i", " ci ", "置信", " 置信"), figure.end):
+            return figure._replace(role=MINOR)
         return figure._replace(role=FAINT) if is_wording else figure
     if lowered[figure.start - 1 : figure.start] == "#" and re.match(
         r"[0-9a-f]{6}\b", lowered[figure.start : figure.start + 7]
@@ -61,7 +69,7 @@ def with_role(text: str, lowered: str, figure: Figure) -> Figure:
     if figure.kind == "version":
         return figure._replace(role=MINOR if figure.noun.count(".") > 1 else SOFT)
     year = _as_year(lowered, figure, SOFT)
-    if year:
+    if year and not _is_counted(lowered, figure):
         return year
     if figure.kind == "number":
         figure = figure._replace(noun=_noun(lowered, figure.end))
@@ -109,7 +117,10 @@ def _is_label(lowered: str, figure: Figure, before: re.Match[str] | None) -> boo
     start, end = figure.start, figure.end
     following = lowered[end : end + 1]
     previous = lowered[start - 1 : start]
-    if (is_letter(following) and not (following == "x" and lowered[end + 1 : end + 2].isdigit())) or following == "_":
+    is_glued = is_letter(following) and not (following == "x" and lowered[end + 1 : end + 2].isdigit())
+    if (is_glued and not figure.unit) or following == "_":
+        return True
+    if lowered.startswith("24/7", start) or lowered.endswith("24/7", 0, end) or lowered.endswith("x86-64", 0, end):
         return True
     if (
         lowered.startswith("0x", start)
@@ -167,6 +178,15 @@ def _as_year(lowered: str, figure: Figure, role: str) -> Figure | None:
     return Figure(figure.start, figure.end, "", "year", figure.value, role=role, readings=readings)
 
 
+def _is_counted(lowered: str, figure: Figure) -> bool:
+    """In "has 2048 staff" and "共2000人" the four digits are no year."""
+    noun = _noun(lowered, figure.end) if figure.is_bare() else ""
+    if is_chinese(noun[:1]):
+        head = lowered[max(0, figure.start - 2) : figure.start].rstrip(" ")
+        return noun not in "款届级期" and head.endswith(("有", "共", "约", "达", "计"))
+    return bool(noun) and lowered.endswith(_COUNTING, 0, figure.start)
+
+
 def _dated(lowered: str, figure: Figure) -> bool:
     noun = _noun(lowered, figure.end)
     return (
@@ -208,7 +228,7 @@ def _spelled_role(text: str, figure: Figure) -> str:
 
 
 def _is_name(text: str, lowered: str, figure: Figure, before: re.Match[str] | None) -> bool:
-    """Python 3.11, ISO 27001, Mistral 7B, port 8080."""
+    """Python 3.11, ISO 27001, Mistral 7B, port 8080, the top 100."""
     written = text[figure.start : figure.end]
     is_size = figure.kind == "number" and written[-1] in "BMb" and written[-2].isdigit()
     if not (figure.is_bare() or is_size) or "," in written or figure.value < 0:
@@ -223,7 +243,11 @@ def _is_name(text: str, lowered: str, figure: Figure, before: re.Match[str] | No
             return True
     if is_size and head[-1:].isdigit():
         return True
+    if figure.step == 1 and figure.value % 5 == 0 and (head.endswith(("top", "top-")) or head[-1:] == "前"):
+        return True  # a cut-off
     if not before or before[2] != " " or is_chinese(figure.noun[:1]):
         return False
     word = before[1]
+    if not is_size and (word.lower() in _METRICS or (word.isupper() and figure.step < 1 and 30 < figure.value < 100)):
+        return False
     return word.lower() in _NAMING or (not word.islower() and word.lower() not in _NOT_NAMES)

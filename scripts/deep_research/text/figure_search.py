@@ -2,35 +2,65 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from deep_research.text.figure_amounts import scaled
 from deep_research.text.figure_context import Context
+from deep_research.text.figure_dates import MONTHS, date_parts
 from deep_research.text.figure_page import Page
 from deep_research.text.figure_placement import Sighting, fit, sight
 from deep_research.text.figure_types import FACT, FAINT, LABEL, Figure
 from deep_research.text.figure_values import EXACT, LOOSE, NO, agreement, are_rivals, closeness
-from deep_research.text.units import CURRENCIES, RATIOS, UNIT_NAMES, UNITS, same_currency
+from deep_research.text.units import CURRENCIES, RATIOS, UNIT_NAMES, UNITS, is_chinese, same_currency
 
 _DIGIT_RUN = re.compile(r"\d+(?:[.,]\d+)*")
 _MOST_MATCHES = 30
+# How far a search goes, the cheapest first.
+SAME_DIGITS, SAME_START, WHOLE_PAGE = range(3)
 
 
-def find_matches(claim: Context, pages: Sequence[Page], hedge: str, whole_page: bool) -> list[Sighting]:
-    """Where the pages hold the claimed value, best fit first. Without `whole_page`, only where its digits stand."""
+def find_matches(claim: Context, pages: Sequence[Page], hedge: str, depth: int) -> list[Sighting]:
+    """Where the pages hold the claimed value, best fit first."""
     found = []
     for index, page in enumerate(pages):
-        candidates = page.index.like(claim.figure) if whole_page else _with_same_digits(claim.figure, page)
+        candidates = _candidates(claim.figure, page, depth)
         levels = [(level, shown) for shown in candidates if (level := _level(claim.figure, shown, page, hedge))]
         levels.sort(key=lambda pair: -pair[0])
         found += [sight(pages, index, shown, level) for level, shown in levels[:_MOST_MATCHES]]
     return sorted(found, key=lambda match: (-fit(claim, match), -match.level))
 
 
-def _with_same_digits(figure: Figure, page: Page) -> Iterator[Figure]:
-    for digits in sorted(_DIGIT_RUN.findall(figure.text), key=len)[-1:]:
-        for hit in page.hits(digits):
-            yield from (shown for shown in page.figures_between(hit - 24, hit + 1) if shown.end > hit)
+def _candidates(figure: Figure, page: Page, depth: int) -> Iterable[Figure]:
+    if depth == WHOLE_PAGE:
+        return page.index.like(figure)
+    hits = _with_same_digits(figure, page) if depth == SAME_DIGITS else _with_same_start(figure, page)
+    return [shown for hit in hits for shown in page.figures_between(hit - 24, hit + 1) if shown.end > hit]
+
+
+def _with_same_digits(figure: Figure, page: Page) -> list[int]:
+    """Where it stands as written, else where its longest run of digits does."""
+    longest = max(_DIGIT_RUN.findall(figure.text), key=len, default=figure.text.partition(" ")[0])
+    return list(page.hits(figure.text)) or list(page.hits(longest))
+
+
+def _with_same_start(figure: Figure, page: Page) -> list[int]:
+    """Where 58.0% may stand rounded, rescaled or respelled: as 0.5798, 57.98 or 58."""
+    if figure.kind == "date":
+        _, month, day = date_parts(figure)
+        name = next(name for name, number in MONTHS.items() if number == month)[:3].title()
+        spellings = (
+            name,
+            f"{month}月{day or ''}",
+            f"-{month:02}-",
+        )
+        return [hit for spelling in spellings for hit in page.hits(spelling)]
+    if figure.kind in ("version", "time") or not figure.value or not figure.step:
+        return []
+    digits = abs(figure.value) / figure.step
+    if figure.step >= 1:
+        while digits >= 100 and digits % 10 == 0:
+            digits /= 10
+    return page.numbers_starting(digits - 0.5, digits + 0.5) if 1 <= digits < 1e30 else []
 
 
 def _level(claimed: Figure, shown: Figure, page: Page, hedge: str) -> int:
@@ -96,7 +126,16 @@ def _may_carry_unit(ours: Figure, shown: Figure, page: Page) -> bool:
     if ours.unit == "year" and not shown.noun:  # "aged 54"
         return True
     nearby = f"{cell.row_label} {cell.column_label}" if cell else page.visible[max(0, shown.start - 30) : shown.start]
-    return any(re.search(rf"(?<![a-z\d])(?<!\d ){re.escape(word)}(?![a-z])", nearby.lower()) for word in words)
+    # A whole word reaches further than a symbol: "Days from order to delivery: median 4.5".
+    sentence = "" if cell or shown.noun else Context(page.visible, shown).sentence[0]
+    whole_words = [word for word in words if (len(word) > 3 and word[-1] == "s") or is_chinese(word[1:2])]
+    return any(_names_unit(nearby, word) for word in words) or any(_names_unit(sentence, word) for word in whole_words)
+
+
+def _names_unit(text: str, word: str) -> bool:
+    """Whether the unit stands free, and not after a number of its own."""
+    lowered = text.lower()
+    return word in lowered and bool(re.search(rf"(?<![a-z\d'’])(?<!\d ){re.escape(word)}(?![a-z])", lowered))
 
 
 def nearest_figure(claim: Context, pages: Sequence[Page]) -> Sighting | None:

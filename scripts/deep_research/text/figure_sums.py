@@ -14,7 +14,10 @@ from deep_research.text.units import UNITS, same_currency
 # Calendar and unit factors, which need no source.
 _CONSTANTS = frozenset({24, 30, 31, 36, 48, 52, 60, 100, 360, 365, 730, 1000, 1024, 3600, 8760, 1e4, 1e6, 1e8, 1e9})
 
-_OPENING = re.compile(r"\((?:calculated|computed|calculation|计算|推算) ?: ?")
+_OPENING = re.compile(r"\((?:(?:calculated|computed|calculation|计算|推算) ?:|(?:calculated|computed) (?:as|from) ) ?")
+# Arithmetic that is written out without the word: "($49 × 12)" and "$49 × 12 = $588".
+_TERM = r"[$€£¥]?\d[\d,.]{0,20}(?:%| ?[万亿]?[美欧]?元| ?个月| [a-z]{3,10})?"
+_ARITHMETIC = rf"(?<![\d.,$€£¥]){_TERM}(?:(?: ?[×÷*+] ?| [-x/] ){_TERM}){{1,6}}(?=\)| ?[=≈])"
 _OPERATOR = re.compile(
     r"\*\*|[-+*/^()×÷·–]|(?<![a-z])x(?![a-z])|乘以?|除以|加上?|减去?|\b(?:times|plus|minus|divided by)\b"
 )
@@ -28,9 +31,31 @@ class Calculation(NamedTuple):
     end: int
     inputs: list[Figure]
     tokens: list[Figure | str]
+    result: Figure | None = None  # the figure after "="
+    is_declared: bool = True  # if not, it counts only when it comes out right
 
 
-def find_calculations(text: str, lowered: str) -> Iterator[Calculation]:
+def find_calculations(text: str, lowered: str) -> list[Calculation]:
+    return list(_declared(text, lowered)) or list(_written_out(text, lowered))
+
+
+def _written_out(text: str, lowered: str) -> Iterator[Calculation]:
+    for match in re.finditer(_ARITHMETIC, lowered):
+        tokens = _tokens(text, match[0], match.start())
+        inputs = [token for token in tokens if isinstance(token, Figure)]
+        result = _after_equals(text, lowered, match.end())
+        if inputs and (result or lowered.endswith("(", 0, match.start())):
+            yield Calculation(match.start(), match.end(), inputs, tokens, result, is_declared=False)
+
+
+def _after_equals(text: str, lowered: str, position: int) -> Figure | None:
+    if not lowered[position : position + 2].lstrip().startswith(("=", "≈")):
+        return None
+    first = next((figure for figure in read_figures(text[position : position + 50]) if figure.start < 5), None)
+    return first._replace(start=first.start + position, end=first.end + position) if first else None
+
+
+def _declared(text: str, lowered: str) -> Iterator[Calculation]:
     for opening in _OPENING.finditer(lowered):
         depth = 1
         for end in range(opening.end(), min(len(lowered), opening.end() + _LONGEST)):
@@ -40,7 +65,8 @@ def find_calculations(text: str, lowered: str) -> Iterator[Calculation]:
                 tokens = _tokens(text, expression, opening.end())
                 inputs = [token for token in tokens if isinstance(token, Figure)]
                 if inputs:
-                    yield Calculation(opening.start(), end + 1, inputs, tokens)
+                    result = _after_equals(text, lowered, opening.end() + len(expression))
+                    yield Calculation(opening.start(), end + 1, inputs, tokens, result)
                 break
 
 
@@ -111,6 +137,12 @@ def _recompute(result: Figure, calculation: Calculation, hedge: str) -> tuple[bo
     values = [plain * 100 if is_share and not has_hundred else plain]
     if is_share and has_hundred:
         values.append(plain * 100)
+    # Scores are subtracted without their sign, and the gap between two percentages is given in bare points.
+    if all(token in ("+", "-", "(", ")") for token in calculation.tokens if isinstance(token, str)):
+        if is_share and all(figure.is_bare() for figure in calculation.inputs):
+            values.insert(0 if any(figure.value > 1 for figure in calculation.inputs) else 1, plain)
+        elif result.is_bare() and all(figure.kind == "percent" for figure in calculation.inputs):
+            values.insert(0, plain * 100)
     if result.scale > 1 and all(figure.scale == 1 for figure in calculation.inputs) and not currencies:
         values.append(plain * result.scale)
     in_base = _evaluate(calculation.tokens, _in_base_units)

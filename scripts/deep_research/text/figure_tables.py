@@ -75,7 +75,7 @@ def _is_header(cell: str) -> bool:
 def _declaration() -> re.Pattern[str]:
     money = r"(?:[$£€¥]|\b(?:usd|eur|gbp|rmb|cny|chf|dollars))"
     return re.compile(
-        r"(?:\bin|[(|,]|"
+        r"(?=[^a-z ]|\b[cdegiru]|.')(?:(?:\bin|[(|,]|"  # the look-ahead only saves time
         + money
         + r")[ '*\n]{0,3}(thousand|million|billion|trillion|lakh|crore)s?\b(?! of (?!u|dol|eur|[$£€r]))"
         r"|"
@@ -84,7 +84,7 @@ def _declaration() -> re.Pattern[str]:
         + money
         + r"|[(|]|\bin|\D')[ ']{0,2}(000)'?s?(?![\d,.])"
         r"|(?:单位 ?:? ?(?:人民币)?|[(/|,，] ?(?:人民币)?)([十百千]?[万亿]{1,2}|千(?=[元人]))"
-        r"(?=[^\d|)\n]{0,4}(?:[|)\n ，。;]|$))"
+        r"(?=[^\d|)\n]{0,4}(?:[|)\n ，。;]|$)))"
     )
 
 

@@ -228,6 +228,8 @@ def _complete_ranges(lowered: str, figures: list[Figure]) -> None:
             continue
         if low.kind == "money" and high.kind == "number" and not is_list and high.value >= low.value:
             figures[index] = high = high._replace(kind="money", currency=low.currency, role=low.role, readings=(high,))
+        if low.is_bare() and high.noun == "times":
+            low = low._replace(readings=(*low.readings, low._replace(kind="multiple")))
         whole = low
         if low.kind == "number" and high.kind not in ("number", "year"):
             whole = low._replace(kind=high.kind, currency=high.currency, unit=high.unit)

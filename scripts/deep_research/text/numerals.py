@@ -27,6 +27,8 @@ _FOLDED_BY_CHARACTER["，"] = "，"
 
 def fold(text: str) -> str:
     """Half-width forms and plain spaces. The length is kept, so positions still point into the original."""
+    if text.isascii():
+        return text.replace("\t", " ").replace("\r", " ")
     return _FOLDABLE.sub(lambda match: _FOLDED_BY_CHARACTER[match[0]], text)
 
 

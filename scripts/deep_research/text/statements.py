@@ -1,5 +1,6 @@
 """What a report says, piece by piece, and which sources each piece rests on."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -13,6 +14,10 @@ __all__ = ["Citation", "Statement", "find_citations", "statements", "statements_
 
 # The most citations that a statement takes from its neighbours, which bounds the work on each.
 MAX_LENT = 50
+_POINTS_AT_TABLE = r"(?i)\b(?:table|below|following|follows?)\b|下表|如下|表中"
+_SOURCE_NOTE = r"(?i)\W{0,3}(?:(?:data )?sources?|(?:数据|资料)?来源)(?:\W{0,3}$|[:：])"
+_FREE_DIGIT = r"(?<![A-Za-z0-9.@-])\d"
+_Group = tuple[Block, list["Statement"]]
 
 
 class Statement(NamedTuple):
@@ -29,6 +34,7 @@ class Statement(NamedTuple):
     column_label: str = ""
     prose: str = ""  # `text` with each code span replaced by "…"
     block: int = 0  # the first line of its paragraph, or of its table
+    introduced: bool = False  # its citations are those of the sentence that introduces its table or list
 
 
 def statements(markdown: str, known_ids: Collection[str]) -> list[Statement]:
@@ -36,6 +42,7 @@ def statements(markdown: str, known_ids: Collection[str]) -> list[Statement]:
 
     A sentence rests on its own citations, else on the next ones in its paragraph, list item or quote.
     A cell rests on its own, else on those of its row and its column's header, else on those of its column.
+    Failing those, both rest on the sentence that introduces their table or list, or on a table's "Source:" line.
     """
     return statements_in(scan(markdown), known_ids)
 
@@ -60,6 +67,7 @@ def statements_in(blocks: Sequence[Block], known_ids: Collection[str]) -> list[S
             elif block.kind == "paragraph":
                 groups.append((block, _sentences(block, headings, known)))
     _lend_citations(groups)
+    _lend_introductions(groups)
     return [statement for _, group in groups for statement in group]
 
 
@@ -121,6 +129,40 @@ def _lend_citations(groups: list[tuple[Block, list[Statement]]]) -> None:
                 group[index] = group[index]._replace(citations=following)
         if following:
             next_in_parent.update(dict.fromkeys(block.parents, following))
+
+
+def _lend_introductions(groups: list[tuple[Block, list[Statement]]]) -> None:
+    opening: list[tuple[Block, Statement]] = []  # the cited sentences that end in a colon and are still in force
+    for index, (block, group) in enumerate(groups):
+        while opening and not _is_within(block, opening[-1][0]):
+            opening.pop()
+        lent = opening[-1][1].own_citations if opening else ()
+        if block.table:
+            lent = _of_table(groups[max(0, index - 1) : index], groups[index + 1 : index + 2]) or lent
+        if lent and block.kind != "heading":
+            group[:] = [
+                one if one.citations else one._replace(citations=lent[:MAX_LENT], introduced=True) for one in group
+            ]
+        if block.kind == "paragraph" and group and group[-1].own_citations and group[-1].text.endswith((":", "：")):
+            opening.append((block, group[-1]))
+
+
+def _is_within(block: Block, outer: Block) -> bool:
+    return len(block.parents) > len(outer.parents) and block.parents[: len(outer.parents)] == outer.parents
+
+
+def _of_table(before: list[_Group], after: list[_Group]) -> tuple[str, ...]:
+    """The citations of the paragraph just after a table or just before it. Each list holds one group at most."""
+    for block, group in after:
+        if block.kind == "paragraph" and group and group[0].citations and re.match(_SOURCE_NOTE, group[0].text):
+            return group[0].citations
+    for block, group in before:
+        if block.kind == "paragraph" and group and group[-1].own_citations:
+            text = group[-1].text
+            # A sentence with figures of its own is a claim, unless it points at the table.
+            if text.endswith((":", "：")) or re.search(_POINTS_AT_TABLE, text) or not re.search(_FREE_DIGIT, text):
+                return group[-1].own_citations
+    return ()
 
 
 def _cells(rows: list[Block], headings: tuple[str, ...], known: frozenset[str]) -> list[Statement]:
