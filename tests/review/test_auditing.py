@@ -201,3 +201,8 @@ def test_a_worked_example_is_hinted_at_and_still_counted(site, tmp_path, sentenc
     counts = audit.record["audit"]["counts"]
     assert (counts["figures_not_on_page"], counts["figures_worked_out"]) == (2, worked)
     assert ("seems worked out" in audit.bundle.read(REPORT), label(audit.bundle)) == (bool(worked), "complete_draft")
+
+
+def test_an_audit_is_not_scored_in_place_of_its_report(tmp_path):
+    bundle = audit_report("theirs.md", "It costs $5.", tmp_path / "out", None).bundle
+    assert "audited_report.md" in deep("evaluate", bundle.folder, expect=2).stderr

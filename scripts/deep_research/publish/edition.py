@@ -15,7 +15,14 @@ from deep_research.publish.evidence import UNSETTLED, Checked, CheckedFigure, Ch
 from deep_research.publish.loading import unless_malformed
 from deep_research.publish.manuscript import Manuscript, read_manuscript
 from deep_research.publish.marks import Edit, Formula, Places
-from deep_research.publish.notices import Notice, label_notice, label_of, open_questions, refresh_notice
+from deep_research.publish.notices import (
+    Notice,
+    label_notice,
+    label_of,
+    open_questions,
+    refresh_notice,
+    rejected_claims,
+)
 from deep_research.publish.privacy import file_name, is_private, shareable_link, without_local_paths
 from deep_research.publish.references import STYLES, Reference, in_list_order, in_text, reference_to
 from deep_research.publish.refresh_results import latest_result
@@ -104,6 +111,8 @@ def load_edition(bundle: Bundle, style: str, *, share: bool = False, passages: b
     record, own_words = manuscript.record, words(manuscript.language)
     private = {source["source_id"] for source in record["sources"] if share and is_private(source)}
     notices = [label_notice(receipt, record, own_words, share)]
+    if label_of(receipt) != "invalid":
+        notices += rejected_claims(bundle, own_words, private)
     if refreshed := latest_result(bundle):
         notices += unless_malformed(lambda: [refresh_notice(refreshed, own_words, private)], [])
     notices += open_questions(manuscript, receipt, own_words)

@@ -51,6 +51,7 @@ class Evidence:
     excerpts: list[Excerpt] = field(default_factory=list)
     is_exact: bool = True  # located by a figure, a quote or a noted finding, not by a search
     single_source: bool = False
+    is_reviewers: bool = False  # in an audit, the claim is a reviewer's reason
     number: int = 0  # given once something in the report leads to it
 
 
@@ -130,6 +131,8 @@ class Checker:
         places, text = _PLACE.findall(cell.text), _PLACE.sub("", cell.text).strip()
         said = cell._replace(kind="sentence", prose="…" if places else text, raw=text, row_label="", column_label="")
         evidence = self._check(said, text).evidence
+        for one in evidence.values():
+            one.is_reviewers = bool(places)
         for name, first, last in places:
             if name in evidence and 0 < int(first) <= int(last or first) <= len(self.snapshot(name).lines):
                 evidence[name].spans.append(self.snapshot(name).span_of_lines(int(first), int(last or first)))

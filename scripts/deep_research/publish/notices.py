@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from deep_research.bundle.store import REPORT
+from deep_research.bundle.store import CLAIM_REVIEW, REPORT, Bundle
+from deep_research.core.errors import InputError
 from deep_research.publish.loading import one_line, unless_malformed
 from deep_research.publish.manuscript import Manuscript
 from deep_research.publish.privacy import without_local_paths
@@ -37,6 +38,9 @@ def label_notice(receipt: Mapping[str, Any], record: Mapping[str, Any], words: W
         notice.text = words["complete"].get(record["profile"], notice.text)
         if record["profile"] == "audit":
             notice.title = words["audit"][unless_malformed(lambda: _audit_stage(record["audit"]), "unreviewed")]
+    if label == "reviewed_pass":
+        planted = unless_malformed(lambda: int(receipt["planted_errors"]["planted"]), 0)
+        notice.text += words["space"] + words["tested" if planted else "untested"].format(count=planted)
     if label == "invalid":
         faults = [fault for fault in receipt.get("findings", []) if fault["severity"] == "error"]
         notice.text += words["space"] + words["fault_count"].format(count=len(receipt["errors"]))
@@ -47,6 +51,23 @@ def label_notice(receipt: Mapping[str, Any], record: Mapping[str, Any], words: W
 
 def _audit_stage(audit: Mapping[str, Any]) -> str:
     return "reviewed" if audit.get("review") else "unreviewed" if audit["counts"]["pages_read"] else "unread"
+
+
+def rejected_claims(bundle: Bundle, words: Words, private: Collection[str]) -> list[Notice]:
+    """An edit ends a failed review's label, but not the verdicts on the claims that it left as they were."""
+    if not bundle.path(CLAIM_REVIEW).exists():
+        return []
+    from deep_research.review.progress import standing_rejections
+
+    try:
+        rejected = standing_rejections(bundle)
+    except InputError:
+        return []  # the label's notice speaks of the damage
+    claims = [
+        words["private_source"] if any(name in private for name in entry["source_ids"]) else one_line(entry["text"])
+        for entry in rejected
+    ]
+    return [Notice("reviewed_fail", words["rejected"], items=_first_few(claims, words))] if claims else []
 
 
 def open_questions(manuscript: Manuscript, receipt: Mapping[str, Any], words: Words) -> list[Notice]:

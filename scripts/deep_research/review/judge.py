@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from deep_research.bundle.store import REPORT, REQUEST, Bundle
-from deep_research.core.errors import CheckFailed
+from deep_research.core.errors import CheckFailed, InputError
+from deep_research.core.places import shell_word
 from deep_research.core.settings import load_settings
 from deep_research.research.tasks import Outcome, Task, save_task
 from deep_research.review.batches import accept_scores
 from deep_research.review.facts import accept_facts
 from deep_research.review.next_plan import EVALUATION, NEXT_PLAN, stored_evaluation, write_plan
+from deep_research.review.outside import AUDITED_REPORT
 from deep_research.review.rubrics import Rubric, load_rubric
 from deep_research.review.scores import blank_result, enter_scores, is_result_for, open_score_task, score_line
 
@@ -24,6 +26,9 @@ def prepare(bundle: Bundle, subject: str = "") -> list[Task]:
 
 def evaluate_bundle(bundle: Bundle, rubric: Rubric) -> Task | None:
     """Writes eval.json and next_plan.md from what is known now. Returns the judge's task if scores are still due."""
+    if bundle.record().get("profile") == "audit":
+        theirs = shell_word(bundle.path(AUDITED_REPORT))
+        raise InputError(f"This is an audit. To score the report that it checked, run: deep evaluate {theirs}")
     with bundle.lock():
         topic = bundle.record().get("frame", {}).get("request") or bundle.read(REQUEST).strip()
         report = bundle.read(REPORT)

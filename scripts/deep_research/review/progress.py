@@ -31,7 +31,8 @@ def review_step(bundle: Bundle, receipt: Mapping[str, Any]) -> tuple[str, list[s
     if receipt.get("review_status") == "fail" and not is_current:
         found = stored_review(bundle).get("findings", [])
         return "repair", [f"Patch these with `deep write {where}`, then move {REVIEW} away.", *_listed(found)]
-    if not is_current and subject.profile != "audit" and (standing := _standing_faults(subject, review)):
+    if not is_current and subject.profile != "audit" and (rejected := _rejections(subject, review)):
+        standing = fault_lines({"claims": rejected})
         return "repair", [f"These were rejected and have not changed. Patch them with `deep write {where}`.", *standing]
     if not is_current and (verdicts.pending_claims(subject, review) or verdicts.lacks_assessment(subject, review)):
         again = "The last review missed a planted error and is void. " if review["void"] else ""
@@ -55,20 +56,23 @@ def lost_claims(bundle: Bundle) -> list[str]:
 
 def standing_faults(bundle: Bundle) -> list[str]:
     """A line for each claim that a reviewer rejected and that the report still makes, whatever else was edited."""
+    return fault_lines({"claims": standing_rejections(bundle)})
+
+
+def standing_rejections(bundle: Bundle) -> list[dict[str, Any]]:
     if not bundle.path(CLAIM_REVIEW).exists():
         return []
     subject = Subject(bundle)
     # An audit's rejected claims are its findings, not its faults.
-    return [] if subject.profile == "audit" else _standing_faults(subject, verdicts.load_claim_review(bundle))
+    return [] if subject.profile == "audit" else _rejections(subject, verdicts.load_claim_review(bundle))
 
 
-def _standing_faults(subject: Subject, review: ClaimReview) -> list[str]:
-    rejected = [
+def _rejections(subject: Subject, review: ClaimReview) -> list[dict[str, Any]]:
+    return [
         entry | {"line": subject.claims[entry["fingerprint"]].line}
         for entry in review["claims"]
         if "words" in entry and entry["fingerprint"] in subject.claims
     ]
-    return fault_lines({"claims": rejected})
 
 
 def retire_stale_review(bundle: Bundle) -> None:
