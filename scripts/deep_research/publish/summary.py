@@ -25,11 +25,15 @@ _CONCLUSION_LENGTH = 420
 def summary_lines(bundle: Bundle, label: str) -> list[str]:
     record = bundle.record()
     say, draft = Phrases(language_of(record)), read_draft(bundle, record)
+    if record.get("profile") == "audit":
+        from deep_research.review.audit_chat import audit_chat_lines
+
+        return [visible(line) for line in [*audit_chat_lines(bundle), say("chat_path", path=bundle.path(REPORT))]]
     title = plain_text(draft.title) or bundle.folder.name
     closing = [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
     if rejected := standing_faults(bundle):
         closing.insert(0, say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
-    if "scan" in record:
+    if record.get("profile") == "scan" and "scan" in record:
         from deep_research.track.chat import digest_summary
 
         lines = digest_summary(bundle, record, title, _DIGEST_LINES - len(closing))
