@@ -27,6 +27,11 @@ Work in {work}. Your only web search is `curl -sG {search} --data-urlencode "q=W
 are the web. The user is away and cannot answer questions. Their message:
 
 {request}"""
+NO_SKILL = """You are a research assistant. Your only web search is `curl -sG {search} --data-urlencode "q=WORDS"`,
+and the addresses that it gives are the web. Write a research report with links to its sources, and save it as {report}.
+The user is away and cannot answer questions. Their message:
+
+{request}"""
 
 
 def serve(folder):
@@ -40,6 +45,9 @@ def prepare(folder, name):
     """A name such as `decision.2` repeats a task."""
     task, trial = name.partition(".")[0], folder / name
     served = json.loads((folder / "web.json").read_text(encoding="utf-8"))
+    if task == "no-skill":
+        print(NO_SKILL.format(search=served["search"], report=folder / "their-report.md", request=TASKS[task]))
+        return
     work, state, skill = trial / "work", trial / "home/.deep", trial / "home/.agents/skills/deep"
     work.mkdir(parents=True)
     state.mkdir(parents=True)

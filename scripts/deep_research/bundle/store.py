@@ -8,7 +8,7 @@ from typing import cast
 from deep_research.bundle.record import DEEP_FORMAT, Record, Source
 from deep_research.bundle.shape import shape_problem
 from deep_research.core.errors import InputError
-from deep_research.core.files import decode_text, read_bytes, read_text, sha256, write_atomic
+from deep_research.core.files import MAX_INPUT_BYTES, MEGABYTE, decode_text, read_bytes, read_text, sha256, write_atomic
 from deep_research.core.jsonio import dump_json, parse_checked_json, parse_json
 
 REQUEST = "request_snapshot.md"
@@ -20,6 +20,9 @@ REVIEW = "independent_review.json"
 CLAIM_REVIEW = "claim_review.json"
 RECEIPT = "validation_receipt.json"
 CANDIDATE_FILES = (REQUEST, PLAN, LOG, REPORT, RECORD)
+MAX_MARKDOWN_BYTES = 4 * MEGABYTE
+MAX_JSON_BYTES = 32 * MEGABYTE
+_LIMITS = {REPORT: MAX_MARKDOWN_BYTES, RECORD: MAX_JSON_BYTES}
 
 
 class DamagedRecord(InputError):
@@ -48,11 +51,13 @@ class Bundle:
     def read(self, name: str) -> str:
         """The file's text; empty when there is no such file."""
         path = self.path(name)
-        return read_text(path) if path.exists() else ""
+        return read_text(path, _LIMITS.get(name, MAX_INPUT_BYTES)) if path.exists() else ""
 
     def write(self, name: str, text: str) -> None:
         """Unchanged text leaves the file alone, line ends included, so that a review's hashes still hold."""
-        path = self.path(name)
+        path, limit = self.path(name), _LIMITS.get(name)
+        if limit and len(text.encode("utf-8", "replace")) > limit:
+            raise InputError(f"{name} would be over the limit of {limit // MEGABYTE} MB. Split the research.")
         try:
             if path.exists() and read_text(path) == text:
                 return
@@ -89,7 +94,7 @@ class Bundle:
             record = self.record()
             yield record
             if record != self.record():
-                write_atomic(self.path(RECORD), dump_json(record))
+                self.write(RECORD, dump_json(record))
 
     def snapshot(self, source: Source) -> str:
         """The saved text of a source; empty when it has none or it is binary."""

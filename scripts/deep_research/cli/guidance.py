@@ -83,10 +83,13 @@ def _working_step(bundle: Bundle, record: Record, gaps: list[Gap]) -> Step | Non
 
 def _finishing_step(bundle: Bundle, record: Record, receipt: "Receipt | None") -> Step:
     from deep_research.cli.faults import fault_lines
+    from deep_research.research.shelf import is_writable
     from deep_research.review.checking import settle_and_validate
     from deep_research.review.progress import review_step
     from deep_research.review.status import status_of
 
+    if not receipt and not is_writable(bundle.folder):
+        return Step("deliver", ["This folder cannot be written to. `deep deliver BUNDLE` carries on in a copy."])
     receipt = receipt or settle_and_validate(bundle)
     if receipt["errors"]:
         return Step("mend", [*fault_lines(receipt)[:_SHOWN_FAULTS], "Patch with `deep write BUNDLE --patch`."])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from deep_research.core.errors import InputError
-from deep_research.core.files import MAX_INPUT_BYTES, decode_text, read_text
+from deep_research.core.files import MAX_INPUT_BYTES, MEGABYTE, decode_text, read_text
 from deep_research.core.jsonio import parse_json
 
 
@@ -18,15 +18,15 @@ def add_input_argument(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("file", metavar="FILE", nargs="?", default="-", help=f"{what}; standard input by default")
 
 
-def input_text(file: str) -> str:
+def input_text(file: str, limit: int = MAX_INPUT_BYTES) -> str:
     """The text of a file, or of standard input for `-`. It never waits for a keyboard."""
     if file != "-":
-        return read_text(Path(file).expanduser())
+        return read_text(Path(file).expanduser(), limit)
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("Nothing was handed in. Name a file, or pipe the text in.")
-    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
-    if len(data) > MAX_INPUT_BYTES:
-        raise InputError(f"The input is over the limit of {MAX_INPUT_BYTES // 2**20} MB. Split it.")
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise InputError(f"The input is over the limit of {limit // MEGABYTE} MB. Split it.")
     return decode_text(data, "The input")
 
 

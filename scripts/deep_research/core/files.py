@@ -7,7 +7,8 @@ from pathlib import Path
 
 from deep_research.core.errors import InputError
 
-MAX_INPUT_BYTES = 64 * 2**20
+MEGABYTE = 2**20
+MAX_INPUT_BYTES = 64 * MEGABYTE
 _MARKED_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -44,7 +45,7 @@ def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {str(path)[:200]}: {reason}. Give the path of a readable file.") from None
     if max(size, len(data)) > limit:
-        raise InputError(f"{path} is over the limit of {limit // 2**20} MB. Split it.")
+        raise InputError(f"{path} is over the limit of {limit // MEGABYTE} MB. Split it.")
     return data
 
 

@@ -55,11 +55,12 @@ def _fields_check(shape: Any, required: Required) -> Check:
 
 def _items_check(container: type, kind: Any, required: Required) -> Check:
     item_check = shape_check(kind, required)
+    entries: Any = dict.items if container is dict else enumerate
 
     def check(value: Any) -> str:
         if type(value) is not container:
             return _wrong(container, value)
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        for key, item in entries(value):
             if type(item) is not kind and (problem := item_check(item)):
                 return (f".{key[:40]}" if container is dict else f"[{key}]") + problem
         return ""

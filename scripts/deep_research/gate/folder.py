@@ -5,15 +5,12 @@ import re
 import stat
 from pathlib import Path
 
+from deep_research.bundle.store import MAX_JSON_BYTES, MAX_MARKDOWN_BYTES
 from deep_research.core.errors import InputError
-from deep_research.core.files import decode_text, sha256
+from deep_research.core.files import MEGABYTE, decode_text, sha256
 from deep_research.core.jsonio import parse_json
 from deep_research.gate.faults import ERROR, Fault, excerpt, fault
 from deep_research.gate.fields import JsonFile, Node, listed
-
-MEGABYTE = 2**20
-MAX_MARKDOWN_BYTES = 4 * MEGABYTE
-MAX_JSON_BYTES = 32 * MEGABYTE
 
 
 class OutsideBundle(Exception):

@@ -6,11 +6,11 @@ from functools import cached_property
 from deep_research.bundle.record import Source, is_opened
 from deep_research.bundle.store import LOG, PLAN, RECORD, REPORT, REQUEST, REVIEW
 from deep_research.core.errors import InputError
-from deep_research.core.files import MAX_INPUT_BYTES, decode_text, sha256
+from deep_research.core.files import MAX_INPUT_BYTES, MEGABYTE, decode_text, sha256
 from deep_research.gate.document import Document
 from deep_research.gate.faults import excerpt
 from deep_research.gate.fields import Node
-from deep_research.gate.folder import MEGABYTE, Folder, OutsideBundle, read_file, unreadable
+from deep_research.gate.folder import Folder, OutsideBundle, read_file, unreadable
 from deep_research.gate.record_rules import RecordReader, is_users_own
 from deep_research.text.plain import counted_characters, letters_and_digits
 

@@ -1,6 +1,6 @@
 """Validating a bundle that is being worked on."""
 
-from deep_research.bundle.store import Bundle, DamagedRecord
+from deep_research.bundle.store import REPORT, Bundle, DamagedRecord
 from deep_research.core.errors import InputError
 from deep_research.gate.validate import Receipt, validate_bundle, write_receipt
 from deep_research.research.report import is_ours, settle
@@ -38,6 +38,7 @@ def _refuse_damage(bundle: Bundle) -> None:
 
 def can_settle(bundle: Bundle) -> bool:
     try:
+        bundle.read(REPORT)
         return is_ours(bundle.record()) and is_writable(bundle.folder)
     except InputError:
         return False  # the validator names the damage

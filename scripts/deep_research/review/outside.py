@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from deep_research.bundle.store import MAX_MARKDOWN_BYTES
 from deep_research.core.errors import InputError
 from deep_research.core.files import read_text
 from deep_research.review.citations import mark_citations
@@ -14,7 +15,6 @@ from deep_research.text.plain import counted_characters
 from deep_research.text.statements import statements
 
 AUDITED_REPORT = "audited_report.md"
-MAX_REPORT_BYTES = 4 * 2**20
 _NOT_MARKDOWN = (".pdf", ".docx", ".doc", ".pptx", ".xlsx", ".html", ".htm")
 _MARKER = re.compile(r" ?\[CITED\d+\]")
 
@@ -28,7 +28,7 @@ class OutsideClaim(NamedTuple):
 def read_report(path: Path) -> str:
     if path.suffix.lower() in _NOT_MARKDOWN:
         raise InputError(f"{path} is not Markdown. Export or copy the report as Markdown, which keeps its links.")
-    text = read_text(path, MAX_REPORT_BYTES)
+    text = read_text(path, MAX_MARKDOWN_BYTES)
     if not counted_characters(text):
         raise InputError(f"{path} holds no text. Give a report in Markdown.")
     return text

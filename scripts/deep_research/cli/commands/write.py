@@ -7,7 +7,7 @@ With --patch the input is JSON, {"old text": "new text"}; each old text must occ
 
 import argparse
 
-from deep_research.bundle.store import Bundle
+from deep_research.bundle.store import MAX_MARKDOWN_BYTES, Bundle
 from deep_research.cli.commands.check import print_check
 from deep_research.cli.inputs import add_bundle_argument, add_input_argument, input_json, input_text
 from deep_research.core.errors import InputError
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     bundle = Bundle.open(args.bundle)
-    handed = input_json(args.file) if args.patch else input_text(args.file)
+    handed = input_json(args.file) if args.patch else input_text(args.file, MAX_MARKDOWN_BYTES)
     if args.patch and not (isinstance(handed, dict) and all(isinstance(new, str) for new in handed.values())):
         raise InputError('A patch is one JSON object from old text to new, as {"costs $4 a": "costs $49 a"}.')
     with bundle.edit() as record:
