@@ -51,7 +51,8 @@ class Desk:
 
 
 def aftermath(writer: kit.Writer, code: int, said: str, *, may_fall_back: bool = False) -> str:
-    if code not in (0, 3, kit.KILLED, -9) or (code == 3 and said.count("\n") != 1) or "did not expect" in said:
+    is_explained = bool(said) and all(line.startswith("deep: ") for line in said.splitlines())
+    if code not in (0, 3, kit.KILLED, -9) or (code == 3 and not is_explained) or "did not expect" in said:
         return f"exit {code}: {said[-300:]}"
     if code or (may_fall_back and not writer.took_effect(1)):
         code, printed, said = run(*writer.words())

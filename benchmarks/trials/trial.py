@@ -23,6 +23,7 @@ HERE = Path(__file__).resolve().parent
 TASKS = json.loads((HERE / "tasks.json").read_text(encoding="utf-8"))
 PAPER_TASKS = ("digest", "survey")
 BRIEF = """You are an assistant with one installed skill, at {skill}/SKILL.md. Read it and follow it.
+It is set up, and finds its own state folder.
 Work in {work}. Your only web search is `curl -sG {search} --data-urlencode "q=WORDS"`, and the addresses that it gives
 are the web. The user is away and cannot answer questions. Their message:
 

@@ -45,6 +45,15 @@ def test_find_prints_ids_the_header_row_and_the_words_that_are_nowhere(bundle):
     assert lines[-1].startswith("Not in S1, S2, S3: refund. Read around a line: deep show")
 
 
+def test_find_shows_each_name_and_points_past_a_table_of_contents(bundle):
+    filler = "The last autovacuum run is one of many things that this page is about.\n" * 30
+    page = f"- busy_timeout\n\n{filler}n_dead_tup bigint\n\n{filler}last_autovacuum timestamp\n\n{filler}"
+    (bundle / "S1.md").write_text(page + "Set busy_timeout to wait for a lock instead of failing.\n", encoding="utf-8")
+    found = deep("find", bundle, "n_dead_tup", "last_autovacuum").stdout
+    assert "n_dead_tup bigint" in found and "last_autovacuum timestamp" in found
+    assert deep("find", bundle, "busy_timeout").stdout.endswith("S1:93-105\n")
+
+
 def test_find_in_chinese_stays_inside_the_fence(bundle):
     out = deep("find", bundle, "票价是多少").stdout
     assert "S3:1 渡轮票价为30元。" in out and out.count("</material>") == 1 and "\u200b" not in out

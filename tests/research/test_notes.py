@@ -104,3 +104,10 @@ def test_a_name_with_a_number_may_come_from_the_title(tmp_path):
 def test_a_bare_result_takes_the_pages_percent_sign(tmp_path):
     result = {"method": "Acme", "benchmark": "Uptime", "value": 99.2}
     assert Run(tmp_path).find("S2:2", "Q2", "uptime", result=result).kept[0]["result"]["value"] == "99.2%"
+
+
+def test_a_version_in_the_pages_title_need_not_be_in_the_quoted_lines(tmp_path):
+    run = Run(tmp_path)
+    run.add({"https://acme.example/news": "# New in Acme 3.11\nThe old client was removed.\n"})
+    run.find("S4:2", "Q1", "3.11 removed the old client")
+    assert run.record["findings"][0]["lines"] == [2, 2]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -171,3 +172,26 @@ def test_abstracts_alone_never_give_high_confidence(tmp_path, details, words):
     run.write("## Q2\n\nThree teams found that Acme is steady under a heavy load [S4][S5][S6].")
     assert words in section(run.report, "## Q2")
     assert ("Only the abstract was read: [S4][S5][S6]" in run.report) == bool(details)
+
+
+def test_the_authors_own_test_and_an_unknown_keep_confidence_down(tmp_path):
+    def confidence():
+        return re.findall(r"Confidence: (\w+)\. Separate origins: (\d)", run.report)[1]
+
+    run = Run(tmp_path).finish()
+    run.add({"file:///test.txt": "Our probe found Acme up on every try.\n"}, captured_by="measurement")
+    run.note(sources={"S4": "evaluation independent"})
+    run.write("## Q2: Reliability\n\nAcme reached 99.2% uptime [S2], and our own probe agrees with that [S4].")
+    assert confidence() == ("medium", "1")
+    run.write("## Q2: Reliability\n\nAcme reached 99.2% uptime in two separate outside tests [S2][S3].")
+    assert confidence() == ("high", "2")
+    run.note(unknowns=[{"for": "Q2", "what": "Uptime in Asia", "checked": ["S2"], "measure": "Probe it"}])
+    assert confidence() == ("medium", "2")
+
+
+@pytest.mark.parametrize(("language", "wanted"), [("en", "search for anything newer."), ("zh", "查找更新的资料。")])
+def test_an_open_question_names_the_check_that_is_missing(tmp_path, language, wanted):
+    run = Run(tmp_path, language, stale_before="2020").gather()
+    run.note(round={"type": "counter", "queries": ["complaints"], "changed": [], "checks": ["counterevidence"]})
+    run.write()
+    assert wanted in run.report

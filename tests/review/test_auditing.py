@@ -134,6 +134,7 @@ def test_verdicts_reach_the_report_the_chat_and_the_page(site, tmp_path, why):
     assert (label(bundle), standing_faults(bundle), review_step(bundle, {})) == ("complete_draft", [], None)
     assert chat[1].startswith("The model that ran the audit") and "2 supported, 1 partly supported" in chat[1]
     assert chat[3].startswith("- Line 1, partly supported") and chat[4].startswith("- Line 3, not on the cited page")
+    assert chat[2].endswith("despite a flagged figure: 1.") and "yet supported" in chat[4] and "yet supported" in text
     deep("export", bundle.folder)
     page = bundle.read("exports/report.html")
     assert "<b>2 of 3</b> cited claims supported" in page and "<b>1 of 2</b> cited figures" in page

@@ -63,6 +63,11 @@ def test_a_cell_rests_on_its_own_then_its_rows_then_its_columns():
     assert [found[cell] for cell in "bcef"] == [("S1", "S2"), ("S2",), (), ("S2",)]
 
 
+def test_a_header_rests_on_its_column():
+    found = scopes("| Name | Held for 200 ms |\n|-|-|\n| a | b [S2] |")
+    assert (found["Name"], found["Held for 200 ms"]) == ((), ("S2",))
+
+
 def test_statements_know_their_place():
     markdown = "# Top\n\n## Part\n\nOne is\nwrapped. Two has `42` [S1].\n\n| | Price |\n|-|-|\n| Tern | 4 |"
     *_, first, second, _, _, cell = statements(markdown, IDS)

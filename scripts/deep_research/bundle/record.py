@@ -65,6 +65,7 @@ class Source(TypedDict, total=False):
     query: str
     fingerprint: str
     copy_of: str  # the source that this one copies or echoes
+    orders_line: int  # the first line that seems to give a model orders
     paper_role: str  # milestone, improvement or application
 
 

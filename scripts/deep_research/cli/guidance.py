@@ -7,7 +7,7 @@ from deep_research.bundle.coverage import LEDGER_PROFILES
 from deep_research.bundle.record import Record
 from deep_research.bundle.store import Bundle
 from deep_research.research.conflicts import open_conflicts, open_echoes
-from deep_research.research.gaps import BLOCKING, Gap, ranked_gaps
+from deep_research.research.gaps import Gap, ranked_gaps
 from deep_research.research.labels import is_unlabelled
 from deep_research.research.phrases import one_line
 from deep_research.research.report import is_ours, read_draft
@@ -35,7 +35,8 @@ class Guidance:
     def lines(self) -> list[str]:
         sections: dict[str, list[str]] = {}
         for gap in self.gaps:
-            sections.setdefault(f"{gap.type}: {gap.text}", []).append(gap.section)
+            name = gap.type if gap.is_blocking() else f"{gap.type} (optional)"
+            sections.setdefault(f"{name}: {gap.text}", []).append(gap.section)
         gaps = [f"- {','.join(names)} {text}" for text, names in list(sections.items())[:_SHOWN_GAPS]]
         title = ["Top gaps:" if len(sections) > len(gaps) else "Gaps:"] if gaps else []
         first, *rest = self.step.lines or [""]
@@ -61,17 +62,18 @@ def guidance_for(bundle: Bundle, record: Record, receipt: "Receipt | None" = Non
         return Guidance(Step("deliver", lines), gaps, tasks)
     step = _working_step(bundle, record, gaps) or _finishing_step(bundle, record, receipt)
     if step.name not in ("search", "note", "gap_check", "counter_search"):
-        gaps = [gap for gap in gaps if gap.type in (*BLOCKING, "missing_check") or gap.text == "no evidence"]
+        gaps = [gap for gap in gaps if gap.is_blocking()]
     return Guidance(step, gaps, tasks, _advice(record, gaps))
 
 
 def _working_step(bundle: Bundle, record: Record, gaps: list[Gap]) -> Step | None:
-    wanted = []
+    wanted, more_to_find = [], False
     if record["profile"] == "survey":
-        from deep_research.research.survey.progress import survey_gaps
+        from deep_research.research.survey.progress import search_gaps, survey_gaps
 
         wanted = [f"{what}: {command}" for what, command in survey_gaps(bundle, record)]
-    if step := research_step(record, gaps, more_to_find=bool(wanted)):
+        more_to_find = any(search_gaps(record))
+    if step := research_step(record, gaps, more_to_find):
         step.lines += wanted[:3]
         return step
     writing = writing_step(record, read_draft(bundle, record))

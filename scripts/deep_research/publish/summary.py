@@ -17,7 +17,8 @@ from deep_research.text.plain import plain_text
 from deep_research.text.statements import statements
 
 _FEWEST_FINDINGS, _FINDINGS = 3, 5
-_DIGEST_LINES = 13  # delivery may add a line or two
+_LINES = 13  # delivery may add a line or two
+_LINKS = 12
 _LINE_LENGTH = 280
 _CONCLUSION_LENGTH = 420
 
@@ -33,35 +34,38 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
     closing = [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
     if rejected := standing_faults(bundle):
         closing.insert(0, say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
+    room = _LINES - len(closing)
     if record.get("profile") == "scan" and "scan" in record:
         from deep_research.track.chat import digest_summary
 
-        lines = digest_summary(bundle, record, title, _DIGEST_LINES - len(closing))
+        lines = digest_summary(bundle, record, title, room)
     else:
-        lines = _research_summary(record, draft, title, say)
+        lines = _research_summary(record, draft, title, say, room)
     return [visible(line) for line in [*lines, *closing]]
 
 
-def _research_summary(record: Record, draft: Draft, title: str, say: Phrases) -> list[str]:
+def _research_summary(record: Record, draft: Draft, title: str, say: Phrases, room: int) -> list[str]:
     lines = [say("chat_scope", title=title, date=record["research_as_of"][:10], sources=sources_read(record))]
     lines.append(say("chat_conclusion", text=_conclusion(record, draft, say)))
-    lines += [f"- {finding}" for finding in _findings(record, draft)[:_FINDINGS]]
-    lines += _footnotes(record, " ".join(lines), say)
+    caveats = _caveats(record, say)
+    shown = min(_FINDINGS, room - len(lines) - len(caveats) - 1)
+    lines += [f"- {finding}" for finding in _findings(record, draft)[:shown]] + caveats
+    cited = [source for source in record["sources"] if f"[{source['source_id']}]" in " ".join(lines)]
+    places = " ".join(f"[{source['source_id']}] {source['url']}" for source in cited[:_LINKS])
+    return [*lines, say("chat_sources", items=one_line(places))] if places else lines
+
+
+def _caveats(record: Record, say: Phrases) -> list[str]:
+    unknown = say("semicolon").join(dict.fromkeys(entry["what"] for entry in record.get("unknowns", [])))
+    ordering = [source["source_id"] for source in record["sources"] if source.get("orders_line")]
+    listed = {"chat_unknown": one_line(unknown, _LINE_LENGTH), "limit_orders": cite(ordering[:_LINKS])}
+    lines = [say(key, items=items) for key, items in listed.items() if items]
     if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
         steps = {question.get("next_step", "") for question in unanswered}
         names = say("semicolon").join(one_line(title_of(question), 70) for question in unanswered)
         step = f" ({say('next_step', step=steps.pop())})" if len(steps) == 1 else ""
         lines.append(say("chat_open", items=one_line(names, _LINE_LENGTH) + step))
     return lines
-
-
-def _footnotes(record: Record, said: str, say: Phrases) -> list[str]:
-    """One line: what was not found, and where the cited sources are."""
-    unknown = say("semicolon").join(dict.fromkeys(entry["what"] for entry in record.get("unknowns", [])))
-    cited = [source for source in record["sources"] if f"[{source['source_id']}]" in said]
-    places = " ".join(f"[{source['source_id']}] {source['url']}" for source in cited[:_FINDINGS])
-    line = say.joined([unknown and say.sentence(say("chat_unknown", items=one_line(unknown, _LINE_LENGTH))), places])
-    return [one_line(line)] if line else []
 
 
 def _findings(record: Record, draft: Draft) -> list[str]:

@@ -43,11 +43,12 @@ def start_gap_fill(
         add_question(record, asked, settings)
     _restart(record, earlier, settings)
     record["continuation"]["aims"] = list(aims)
-    bundle = claim_folder(record, out, settings)
+    kept = _kept_text(earlier, before).text()
+    bundle = claim_folder(record, out, settings, report=kept)
     if not bundle.path(RECORD).exists():
         for name in filter(None, (source.get("snapshot_path") for source in record["sources"])):
             write_atomic(bundle.path(name), read_bytes(earlier.path(name)))
-        bundle.write(REPORT, _kept_text(earlier, before).text())
+        bundle.write(REPORT, kept)
     return open_with(bundle, record)
 
 

@@ -84,7 +84,7 @@ def note_finding(record: Record, spec: dict[str, Any], snapshot: Callable[[Sourc
     result = {key: str(value) for key, value in spec.get("result", {}).items()}
     if result and re.search(rf"(?<![\d.]){re.escape(result['value'])} ?%", quote):
         result["value"] += "%"
-    _require_figures(f"{summary} {result.get('value', '')}".strip(), quote, text, source["source_id"])
+    _require_figures(f"{summary} {result.get('value', '')}".strip(), quote, text, source)
     require_on_pages(result.get("model_size", ""), [text], source["source_id"])
     options = options_meant(record, spec.get("option"), summary, quote, f"{source['title']} {source['url']}")
     finding = add_finding(record, source, text, first, last, sections, summary, result)
@@ -130,14 +130,15 @@ def require_on_pages(claim: str, pages: Sequence[str], where: str) -> None:
             raise InputError(f"{verdict.figure.text} is not in {where}{nearest}; use the page's figure or leave it out")
 
 
-def _require_figures(claim: str, quote: str, page: str, source_id: str) -> None:
+def _require_figures(claim: str, quote: str, page: str, source: Source) -> None:
     """Every figure is on the page, and some figure is in the quote. A scale or a date may stand further up."""
-    verdicts = check_claim(claim, [Page(quote)])
+    verdicts, source_id = check_claim(claim, [Page(quote)]), source["source_id"]
     if all(verdict.status != "missing" for verdict in verdicts):
         return
     require_on_pages(claim, [page], source_id)
     # A name such as Python 3.11 is often given only in the page's title.
-    amounts = [verdict for verdict in verdicts if verdict.figure.role == FACT]
+    in_title = source["title"].split()
+    amounts = [one for one in verdicts if one.figure.role == FACT and one.figure.text not in in_title]
     if not amounts or any(verdict.status != "missing" for verdict in amounts):
         return
     if any(re.sub(r"[^\d.,]", "", verdict.figure.text) in quote for verdict in amounts):

@@ -1,12 +1,13 @@
 """Starting a bundle from a frame: the request, turned into questions."""
 
 import os
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from deep_research.bundle.record import DEEP_FORMAT, SCHEMA_VERSION, Frame, Record
-from deep_research.bundle.store import RECORD, Bundle
+from deep_research.bundle.store import RECORD, REPORT, Bundle
 from deep_research.core import clock
 from deep_research.core.errors import InputError, SetupError
 from deep_research.core.jsonio import write_json
@@ -59,11 +60,13 @@ def new_record(spec: dict[str, Any], settings: Settings) -> Record:
     return record
 
 
-def claim_folder(record: Record, out: Path | None, settings: Settings, *, fresh: bool = False) -> Bundle:
-    """`out`, else the first shelf, else the next that can be written to."""
+def claim_folder(
+    record: Record, out: Path | None, settings: Settings, *, fresh: bool = False, report: str = ""
+) -> Bundle:
+    """`out`, else the first shelf, else the next that can be written to. A killed run may have left `report` there."""
     if out and os.path.isfile(out.expanduser()):
         raise InputError(f"{out} is a file. Give --out a folder.")
-    if out and not _is_free_for(Bundle(out), record):
+    if out and not _is_free_for(Bundle(out), record, report):
         how = f"run `deep next {shell_word(out)}` to continue it, or " if (out / RECORD).exists() else ""
         raise InputError(f"{out} already holds other work: {how}give --out a new folder.")
     if out and shelf.is_writable(Bundle(out).folder):
@@ -71,7 +74,7 @@ def claim_folder(record: Record, out: Path | None, settings: Settings, *, fresh:
     name = shelf.folder_name(record["frame"]["title"])
     for parent in shelf.shelves(settings):
         candidates = (Bundle(parent / (name if number == 1 else f"{name}-{number}")) for number in count(1))
-        bundle = next(candidate for candidate in candidates if _is_free_for(candidate, record, fresh))
+        bundle = next(candidate for candidate in candidates if _is_free_for(candidate, record, report, fresh))
         if shelf.is_writable(bundle.folder):
             return bundle
     raise SetupError("No folder can be written to. Give --out a writable one, or research in the chat and say so.")
@@ -88,10 +91,13 @@ def open_with(bundle: Bundle, record: Record) -> Bundle:
     return bundle
 
 
-def _is_free_for(bundle: Bundle, record: Record, fresh: bool = False) -> bool:
+def _is_free_for(bundle: Bundle, record: Record, report: str, fresh: bool = False) -> bool:
     if not os.path.exists(bundle.folder / RECORD):
         names = os.listdir(bundle.folder) if os.path.isdir(bundle.folder) else []
-        return all(name in ("work", "snapshots") or name.startswith(".") for name in names)
+        own = ["work", "snapshots"]
+        with suppress(InputError):
+            own += [REPORT] if report and REPORT in names and bundle.read(REPORT) == report else []
+        return all(name in own or name.startswith(".") for name in names)
     try:
         held = bundle.record()
     except InputError:

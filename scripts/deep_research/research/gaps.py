@@ -41,7 +41,7 @@ LEADING = (
 )
 GRAPH_PRIORITY = {"missing_term": 0.8, "isolated_entity": 0.7, "island": 0.6, "single_link": 0.5}
 # While one of these stands, its question is not answered. The others only guide the search.
-BLOCKING = ("open_conflict", "empty_cell", "missing_independent", "missing_source_kind")
+BLOCKING = ("open_conflict", "empty_cell", "missing_independent", "missing_source_kind", "missing_check")
 _FIRST_PARTY_ONLY = "only first-party evidence; enough for how a thing works, not for how good it is"
 
 
@@ -52,6 +52,9 @@ class Gap:
     section: str
     text: str
     query: str = ""
+
+    def is_blocking(self) -> bool:
+        return self.type in BLOCKING or (self.type == "weak_section" and self.priority == 1)
 
 
 def ranked_gaps(record: Record) -> list[Gap]:
@@ -123,13 +126,7 @@ def _evidence_gaps(record: Record, question: Question, findings: list[Finding], 
     if coverage["independent_evidence_missing"]:
         yield Gap("missing_independent", 1.0, name, "needs a source labelled independent", independent)
     elif searched and not question.get("single_fact") and is_vendor_only(findings, grader.sources):
-        yield Gap(
-            "vendor_only",
-            1.0,
-            name,
-            _FIRST_PARTY_ONLY,
-            independent,
-        )
+        yield Gap("vendor_only", 1.0, name, _FIRST_PARTY_ONLY, independent)
     if is_stale(record, findings, grader.sources):
         latest = _search(record, title, record["research_as_of"][:4])
         yield Gap("stale_evidence", 1.0, name, f"all evidence is from before {record['frame']['stale_before']}", latest)
@@ -149,12 +146,10 @@ def missing_checks(record: Record, questions: list[Question]) -> dict[str, list[
 
 
 def _missing_checks(record: Record, questions: list[Question]) -> Iterator[Gap]:
-    if has_round(record, MAIN_ROUND, GAP_ROUND) and (due := missing_checks(record, questions)):
-        checks = ", ".join(sorted({check for required in due.values() for check in required}))
-        query = _search(record, record["frame"]["title"][:60], "problems limitations criticism")
-        yield Gap(
-            "missing_check", 1.0, next(iter(due)), f"no counter-search has settled {', '.join(due)} ({checks})", query
-        )
+    due = missing_checks(record, questions) if has_round(record, MAIN_ROUND, GAP_ROUND) else {}
+    query = _search(record, record["frame"]["title"][:60], "problems limitations criticism")
+    for name, checks in due.items():
+        yield Gap("missing_check", 1.0, name, f"needs a counter-search ({', '.join(sorted(checks))})", query)
 
 
 def _weak_sections(record: Record) -> Iterator[Gap]:

@@ -18,7 +18,7 @@ from deep_research.gate.snapshots import authored_marker
 from deep_research.research.names import next_id
 from deep_research.research.origins import copied_source, fingerprint
 from deep_research.text.arxiv_ids import parse_arxiv_id
-from deep_research.text.material import visible
+from deep_research.text.material import line_with_orders, visible
 from deep_research.text.urls import canonical_url, page_key, site_of
 
 _WORTH = {"unavailable": 0, "metadata_only": 1, "substantive_sections": 2, "full_text": 3}
@@ -231,11 +231,11 @@ def _describe(source: Source, document: Document) -> None:
 
 
 def _save_snapshot(bundle: Bundle, record: Record, source: Source, document: Document) -> None:
-    for key in ("snapshot_path", "snapshot_sha256", "main_lines", "fingerprint", "copy_of"):
+    for key in ("snapshot_path", "snapshot_sha256", "main_lines", "fingerprint", "copy_of", "orders_line"):
         source.pop(key, None)  # type: ignore[misc, unused-ignore]
     if source["access_status"] == "unavailable" or not document.text.strip():
         return
-    data = visible(document.text).encode("utf-8")
+    data = (text := visible(document.text)).encode("utf-8")
     digest = sha256(data)
     name = f"snapshots/{source['source_id']}.md"
     if bundle.path(name).exists():  # an earlier text of this source, or what a killed run left
@@ -244,6 +244,8 @@ def _save_snapshot(bundle: Bundle, record: Record, source: Source, document: Doc
     source["snapshot_path"], source["snapshot_sha256"] = name, digest
     if document.main_lines:
         source["main_lines"] = document.main_lines
+    if line := line_with_orders(text):
+        source["orders_line"] = line
     if not records.is_opened(source) or document.captured_by == "measurement":
         return
     if document.details.get("format") == "listing":

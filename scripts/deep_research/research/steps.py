@@ -14,7 +14,8 @@ from deep_research.bundle.record import (
 )
 from deep_research.core.places import skill_root
 from deep_research.research.budget import QUERIES_PER_ROUND, is_spent, searches_left, tried_queries
-from deep_research.research.gaps import BLOCKING, Gap, missing_checks
+from deep_research.research.gaps import Gap, missing_checks
+from deep_research.research.phrases import Phrases
 from deep_research.research.rounds import ended_rounds, has_round, query_key, rounds_ended
 from deep_research.research.writing.draft import SUMMARY, Draft
 
@@ -37,7 +38,7 @@ def research_step(record: Record, gaps: list[Gap], more_to_find: bool = False) -
     open_questions = [question for question in record["questions"] if question["question_id"] not in frozen_ids(record)]
     due = missing_checks(record, open_questions)
     if not has_round(record, MAIN_ROUND, GAP_ROUND) or (due and _worth_another_round(record, gaps, more_to_find)):
-        return _gap_check(record, gaps)
+        return _gap_check(record, gaps, more_to_find)
     return _counter_search(record, gaps, due) if due else None
 
 
@@ -70,9 +71,7 @@ def _is_unsettled(record: Record) -> bool:
 def _worth_another_round(record: Record, gaps: list[Gap], more_to_find: bool) -> bool:
     """A gap round that found nothing ends the gap rounds: the budget is better spent on the counter-search."""
     last = ended_rounds(record)[-1]
-    wanting = more_to_find or any(
-        gap.type in BLOCKING or (gap.type == "weak_section" and gap.priority == 1) for gap in gaps
-    )
+    wanting = more_to_find or any(gap.is_blocking() and gap.type != "missing_check" for gap in gaps)
     fruitful = last["round_type"] != GAP_ROUND or bool(last["material_findings"])
     return wanting and fruitful and searches_left(record, for_counter=False) > 0
 
@@ -101,14 +100,13 @@ def _broad_search(record: Record) -> Step:
     )
 
 
-def _gap_check(record: Record, gaps: list[Gap]) -> Step:
+def _gap_check(record: Record, gaps: list[Gap], more_to_find: bool) -> Step:
     count = min(QUERIES_PER_ROUND, searches_left(record, for_counter=False))
     queries = _untried(record, [gap for gap in gaps if gap.type != "missing_check"])[:count]
     close = f'deep note BUNDLE with {_FINDING},"round":{{"type":"gap"}}}}'
     if not queries:
-        return Step(
-            "gap_check", [f"Look for the gaps in the saved sources (`deep find`), with no new search. Then: {close}"]
-        )
+        look = "Look for the gaps in the saved sources (`deep find`), with no new search."
+        return Step("gap_check", [f"{'Run the searches below.' if more_to_find else look} Then: {close}"])
     lines = [
         f"Run up to {count} searches aimed at the gaps{_english_too(record)}; skip a gap that cannot matter. Ideas:"
     ]
@@ -117,18 +115,13 @@ def _gap_check(record: Record, gaps: list[Gap]) -> Step:
 
 def _counter_search(record: Record, gaps: list[Gap], due: dict[str, list[str]]) -> Step:
     checks = sorted({check for required in due.values() for check in required})
-    aims = {
-        "counterevidence": "evidence against your answers",
-        "freshness": "anything newer",
-        "omitted_objects": "options or methods that you missed",
-        "omitted_dimensions": "criteria that you missed",
-    }
+    aims = "; ".join(map(Phrases("en"), checks))
     count = min(QUERIES_PER_ROUND, searches_left(record, for_counter=True))
     close = {"round": {"type": "counter", "queries": ["..."], "checks": checks, "changed": []}}
     lines = [
         f"Counter-search with up to {count} new searches{_english_too(record)}, in other words and places than before, "
-        f"for {'; '.join(aims[check] for check in checks)}.",
-        "Note what you find, and list in `changed` each question whose answer moved:",
+        f"for {aims}. One search may serve several.",
+        "Note what you find. List in `changed` each question whose conclusion moved; an added detail is no change:",
         f"deep note BUNDLE with {_compact(close)}",
     ]
     return Step("counter_search", lines, _untried(record, [gap for gap in gaps if gap.type == "missing_check"]))

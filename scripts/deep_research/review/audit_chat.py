@@ -30,7 +30,7 @@ def audit_chat_lines(bundle: Bundle) -> list[str]:
             cited=len(record["sources"]),
         ),
         verdicts_line(review, language),
-        figures_line(counts, language),
+        figures_line(counts, review, language),
     ]
     faults = _rejected(review, language) + _absent(record, review, language)
     faults += [f"{say('dead_links', language)}: {s['url']}" for s in record["sources"] if page_state(s) == "dead"]
@@ -54,10 +54,13 @@ def _rejected(review: dict[str, Any], language: str) -> list[str]:
 
 
 def _absent(record: Record, review: dict[str, Any], language: str) -> list[str]:
+    """Those that the reviewer upheld come last. They stay, since a reviewer may overlook a figure."""
     told = {(fault["line"], fault["text"]) for fault in review.get("faults", [])}
-    return [
-        say("chat_absent", language).format(line=row["line"], figures="; ".join(absent), claim=wording(row))
-        for row in record["audit"]["claims"]
-        if (absent := [f["text"] for f in row["figures"] if f["state"] == "not_on_page" and "working" not in f])
-        and (row["line"], wording(row)) not in told
-    ]
+    lines = []
+    for row in record["audit"]["claims"]:
+        absent = [f["text"] for f in row["figures"] if f["state"] == "not_on_page" and "working" not in f]
+        if absent and (row["line"], wording(row)) not in told:
+            is_upheld = [row["line"], wording(row)] in review.get("cleared", [])
+            line = say("chat_absent", language).format(line=row["line"], figures="; ".join(absent), claim=wording(row))
+            lines.append((is_upheld, line + say("upheld", language) * is_upheld))
+    return [line for _, line in sorted(lines, key=lambda entry: entry[0])]

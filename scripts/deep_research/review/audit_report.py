@@ -54,7 +54,9 @@ def verdicts_line(review: dict[str, Any], language: str, number: Callable[[str],
     return say("judged", language).format(who=say(review["basis"], language), tally=say("comma", language).join(tally))
 
 
-def figures_line(counts: dict[str, int], language: str, number: Callable[[str], str] = str) -> str:
+def figures_line(
+    counts: dict[str, int], review: dict[str, Any], language: str, number: Callable[[str], str] = str
+) -> str:
     if not counts["pages_read"]:
         return say("nothing_read", language)
     values = {
@@ -62,8 +64,11 @@ def figures_line(counts: dict[str, int], language: str, number: Callable[[str], 
         "total": sum(counts[key] for key in SUMMARY_KEYS if key.startswith("figures_")),
         "absent": counts["figures_not_on_page"],
         "worked": counts.get("figures_worked_out", 0),
+        "cleared": len(review.get("cleared", [])),
     }
-    text = say("space", language).join(say(key, language) for key in ("found", "worked")[: 1 + bool(values["worked"])])
+    text = say("space", language).join(
+        say(key, language) for key in ("found", *filter(values.get, ("worked", "cleared")))
+    )
     return text.format(**{name: number(str(value)) for name, value in values.items()})
 
 
@@ -74,7 +79,10 @@ def _digest(paragraph: str) -> str:
 def _sections(record: Record) -> dict[str, list[str]]:
     language, audit = language_of(record), record["audit"]
     counts = [(say(key, language), _verbatim(str(audit["counts"][key]))) for key in SUMMARY_KEYS]
-    opening = [verdicts_line(audit["review"], language, _verbatim), figures_line(audit["counts"], language, _verbatim)]
+    opening = [
+        verdicts_line(audit["review"], language, _verbatim),
+        figures_line(audit["counts"], audit["review"], language, _verbatim),
+    ]
     sections = {"摘要" if language == "zh" else "Summary": [say("space", language).join(opening)]}
     (summary,) = sections.values()
     if rejected := _verdict_rows(record, language):
@@ -82,7 +90,7 @@ def _sections(record: Record) -> dict[str, list[str]]:
         summary += [*_table("verdicts", rejected, language), f"### {say('counts', language)}"]
     summary += _table("summary", counts, language)
     tables = {
-        "Q1": _figure_rows(audit["claims"], language),
+        "Q1": _figure_rows(audit["claims"], audit["review"].get("cleared", []), language),
         "Q2": _page_rows(record, language),
         "Q3": _uncited_rows(audit["claims"]),
     }
@@ -120,7 +128,7 @@ def _cited(claim: str, source_ids: list[str]) -> str:
     return f"{_verbatim(claim, 300)} " + "".join(f"[{name}]" for name in source_ids)
 
 
-def _figure_rows(claims: list[dict[str, Any]], language: str) -> list[Sequence[str]]:
+def _figure_rows(claims: list[dict[str, Any]], cleared: list[list[Any]], language: str) -> list[Sequence[str]]:
     """A row for each claim and kind of fault, the gravest kind first."""
     rows: list[Sequence[str]] = []
     for state, claim in product(("not_on_page", "doubtful", "working"), claims):
@@ -128,7 +136,8 @@ def _figure_rows(claims: list[dict[str, Any]], language: str) -> list[Sequence[s
             shown = "; ".join(dict.fromkeys(figure.get("working", figure["text"]) for figure in figures))
             nearest = "" if state == "working" else figures[0].get("page_says", "")
             line, cited = _verbatim(str(claim["line"])), _cited(wording(claim), claim["source_ids"])
-            rows.append((line, _verbatim(shown) + say(state, language), cited, _verbatim(nearest)))
+            remark = say(state, language) + say("upheld", language) * ([claim["line"], wording(claim)] in cleared)
+            rows.append((line, _verbatim(shown) + remark, cited, _verbatim(nearest)))
     return rows
 
 

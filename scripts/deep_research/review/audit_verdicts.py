@@ -8,10 +8,11 @@ from deep_research.review.audit_table import wording
 from deep_research.review.verdicts import VERDICTS, ClaimReview
 
 WORST_FIRST = ("contradicted", "not_found", "partly_supported")
+_FLAGS = ("not_on_page", "doubtful")
 
 
 def audit_verdicts(record: Record, review: ClaimReview) -> dict[str, Any]:
-    """The tally of the cited claims and those at fault, worst first. Empty until a claim is judged."""
+    """The tally, the claims at fault, worst first, and those upheld despite a flagged figure. Empty until judged."""
     judged = {(entry["text"], *entry["source_ids"]): entry for entry in review["claims"] if entry["judged"]}
     cited = [row for row in record["audit"]["claims"] if row["source_ids"]]
     given = [judged.get((wording(row), *row["source_ids"]), {}) for row in cited]
@@ -26,4 +27,10 @@ def audit_verdicts(record: Record, review: ClaimReview) -> dict[str, Any]:
         if entry.get("verdict") == verdict
     ]
     counts = {verdict: tally[verdict] for verdict in VERDICTS}
-    return {"basis": review.get("independence_basis", "isolated_agent"), "counts": counts, "faults": faults}
+    cleared = [
+        [row["line"], wording(row)]
+        for row, entry in zip(cited, given, strict=True)
+        if entry.get("verdict") == "supported" and any(figure["state"] in _FLAGS for figure in row["figures"])
+    ]
+    basis = review.get("independence_basis", "isolated_agent")
+    return {"basis": basis, "counts": counts, "faults": faults, "cleared": cleared}

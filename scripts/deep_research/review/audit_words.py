@@ -37,6 +37,11 @@ _WORDS = {
         "Of the {absent} not on the page, {worked} seem to belong to the report's own sums, which add up.",
         "网页上没有的 {absent} 个数字中，有 {worked} 个看来出自报告自己的演算，且算得通。",
     ),
+    "cleared": (
+        "Claims that the reviewer found supported despite a flagged figure: {cleared}.",
+        "数字未核到、但复核认为有依据的论断有 {cleared} 条。",
+    ),
+    "upheld": (", yet supported, says the reviewer", "，但复核认为有依据"),
     "nothing_read": ("No cited page was read, so nothing is checked.", "没有读到任何所引网页，因此未作任何核对。"),
     "verdicts": ("Claims that their pages do not bear out", "所引网页不能证实的论断"),
     "verdicts_intro": (

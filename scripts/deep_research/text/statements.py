@@ -34,7 +34,7 @@ class Statement(NamedTuple):
     column_label: str = ""
     prose: str = ""  # `text` with each code span replaced by "…"
     block: int = 0  # the first line of its paragraph, or of its table
-    introduced: bool = False  # its citations are those of the sentence that introduces its table or list
+    introduced: bool = False  # it borrows from the lead-in of its table or list or, as a header, from its column
 
 
 def statements(markdown: str, known_ids: Collection[str]) -> list[Statement]:
@@ -173,7 +173,11 @@ def _cells(rows: list[Block], headings: tuple[str, ...], known: frozenset[str]) 
         for index, cell in enumerate(row):
             in_column.setdefault(index, []).append(cell.own_citations)
     of_column = {index: _lent(lists) for index, lists in in_column.items()}
-    found = [cell for cell in grid[0] if cell.raw]
+    found = [
+        cell._replace(citations=of_column[index], introduced=True) if of_column[index] and not cell.citations else cell
+        for index, cell in header.items()
+        if cell.raw
+    ]
     for row in grid[1:]:
         of_row = _lent(cell.own_citations for cell in row)
         for index, cell in enumerate(row):

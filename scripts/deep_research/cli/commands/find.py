@@ -6,7 +6,9 @@ Use the words that the page would use, in the page's language. Every line comes 
 
 import argparse
 import json
+import re
 from dataclasses import asdict
+from functools import partial
 
 from deep_research.bundle.record import Source
 from deep_research.bundle.store import Bundle
@@ -21,6 +23,8 @@ from deep_research.text.passages import Passage, search
 BUDGET = 2500
 # A line with less than this share of the best line's score is not worth its room.
 FLOOR = 0.55
+NAMES, NAME_BUDGET = 5, 500
+_BARE_LINE = 40
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +48,13 @@ def run(args: argparse.Namespace) -> int:
     texts, unread = _texts(bundle, sources)
     main_lines = {name: main_runs(sources[name]) for name in texts}
     titles = {name: str(sources[name].get("title", "")) for name in texts}
-    passages = search(query, texts, args.limit, main_lines=main_lines, titles=titles, floor=FLOOR)
+    find = partial(search, texts=texts, main_lines=main_lines, titles=titles, floor=FLOOR)
+    passages = find(query, budget=args.limit)
+    # The parts of last_autovacuum are common words, so a rarer name beside it would crowd it out.
+    for name in re.findall(r"\b[^\W_]+_\w+", query)[:NAMES]:
+        room = args.limit - sum(len(passage.header + passage.text) for passage in passages)
+        if not any(name in passage.text for passage in passages):
+            passages += [passage for passage in find(name, budget=min(room, NAME_BUDGET)) if name in passage.text]
     absent = _absent_words(query, texts, passages)
     if args.json:
         found = {"passages": [asdict(passage) for passage in passages], "absent": absent, "unread": unread}
@@ -58,9 +68,7 @@ def run(args: argparse.Namespace) -> int:
     elif not passages:
         print(f"Nothing in {searched} matches. Try other words, in the sources' own language, or add a source.")
     else:
-        print(
-            f"Not in {searched}: {shortened(', '.join(absent), 200)}. " * bool(absent) + _next_step(args, passages[0])
-        )
+        print(f"Not in {searched}: {shortened(', '.join(absent), 200)}. " * bool(absent) + _next_step(args, passages))
     if unread:
         print(
             f"Not searched, since the snapshot cannot be read: {shortened(', '.join(unread), 100)}. Run `deep check`."
@@ -115,6 +123,8 @@ def _marked(part: str, line: str) -> str:
     return ("" if line.startswith(part) else "…") + part.strip() + ("" if line.endswith(part) else "…")
 
 
-def _next_step(args: argparse.Namespace, best: Passage) -> str:
+def _next_step(args: argparse.Namespace, passages: list[Passage]) -> str:
+    # A bare line is mostly an entry in a table of contents.
+    best = next((passage for passage in passages if len(passage.text) > _BARE_LINE), passages[0])
     around = f"{best.source_id}:{max(1, best.first_line - 4)}-{best.last_line + 8}"
     return f"Read around a line: deep show {shell_word(args.bundle)} {around}"

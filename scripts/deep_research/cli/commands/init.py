@@ -22,6 +22,8 @@ from deep_research.track.directions import (
 )
 from deep_research.track.proposals import profile_files, propose_directions
 
+_NEXT = "Next: deep scan, with --hold if the papers are to be read before the digest is delivered."
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("directions", metavar="DIRECTION", nargs="*", help="`Name: keyword, keyword`, in quotes")
@@ -36,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     if not given:
         current = load_directions(load_settings())
         if current and not (args.accept or args.workspace):
-            return _save([], args.language) if args.language else _show("Directions:", current, "Next: deep scan")
+            return _save([], args.language) if args.language else _show("Directions:", current, _NEXT)
         files = profile_files(args.workspace)
         given = propose_directions(files)
         if not given:
@@ -69,7 +71,7 @@ def _save(given: list[Direction], language: str | None) -> int:
     with editing_directions(language or "") as directions:
         for direction in given:
             add_direction(directions, direction)
-    return _show(f"Saved in {user_settings_path()}:", directions, "Next: deep scan")
+    return _show(f"Saved in {user_settings_path()}:", directions, _NEXT)
 
 
 def _show(heading: str, directions: list[Direction], advice: str) -> int:

@@ -84,7 +84,6 @@ def _save(bundle: Bundle, record: Record, kind: str, results: Mapping[str, Any])
         text=text,
         title=f"{Words(record)(kind + '_source')} {day}",
         url=f"file:///deep-papers/{kind}-{digest[:8]}",
-        publisher="GitHub" if kind == "code" else "arXiv, Semantic Scholar, OpenAlex, Crossref",
         captured_by="measurement",
         details={"command": f"deep papers {kind}", "original_sha256": digest},
     )

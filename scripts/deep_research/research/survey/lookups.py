@@ -138,7 +138,7 @@ def run_lookup(bundle: Bundle, client: Client, lookup: Lookup) -> Answer:
     try:
         service, listing = lookup.ask(client)
     except _Refused as error:
-        advice = "Reword it in plain words; for an author, use `deep papers author`."
+        advice = "Reword it in plain words."
         return Answer(lookup.query, "refused", [], remark=f"{error} {advice}")
     except FetchError as error:
         with bundle.edit() as record:

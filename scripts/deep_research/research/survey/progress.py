@@ -18,7 +18,7 @@ from deep_research.research.survey.state import (
 )
 from deep_research.research.tasks import list_tasks
 
-__all__ = ["is_milestone", "papers_to_read", "survey_gaps"]
+__all__ = ["is_milestone", "papers_to_read", "search_gaps", "survey_gaps"]
 
 _LONGEST_ABSTRACT = 6000  # characters, with what a publisher puts around it
 _FINDINGS_OF_A_READING = 3
@@ -28,7 +28,7 @@ Gap = tuple[str, str]
 
 def survey_gaps(bundle: Bundle, record: Record) -> list[Gap]:
     """In working order. None can hold the survey up for ever: a failed service or a spent budget closes it."""
-    gaps = [*_role_gaps(record), *_search_gaps(record)]
+    gaps = [*_role_gaps(record), *search_gaps(record)]
     is_gathered = not gaps
     papers, lenses = papers_of(record), load_settings()["profiles"]["survey"]["lenses"]
     for kind in ("authority", "code"):
@@ -96,7 +96,7 @@ def _role_gaps(record: Record) -> Iterator[Gap]:
         yield f"papers without a role: {_ids(unsorted)}", f"{how} (or improvement, application; other if off topic)"
 
 
-def _search_gaps(record: Record) -> Iterator[Gap]:
+def search_gaps(record: Record) -> Iterator[Gap]:
     left = searches_left(record, for_counter=False)
     if not left:
         return

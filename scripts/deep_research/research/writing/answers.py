@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from deep_research.bundle.record import Finding, KeyClaim, Question, Record, Source, locator
+from deep_research.bundle.record import Finding, KeyClaim, Question, Record, locator
 from deep_research.research.grades import CONFIRMED, SINGLE_SOURCE, Grader
 from deep_research.research.outline import is_primary
 from deep_research.research.phrases import Phrases, one_line
@@ -66,16 +66,18 @@ def unknown_lines(record: Record, question_id: str, say: Phrases) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _is_derived(source: Source) -> bool:
-    return source.get("captured_by") == "measurement" and source["stakeholder_relation"] != "independent"
-
-
 def backing_line(
-    cited: list[str], findings: list[Finding], claims: list[KeyClaim], grader: Grader, question: Question, say: Phrases
+    cited: list[str],
+    findings: list[Finding],
+    claims: list[KeyClaim],
+    grader: Grader,
+    question: Question,
+    say: Phrases,
+    has_unknowns: bool,
 ) -> str:
     """Confidence follows from the independent origins cited, and from the model's own doubts."""
-    # A count of the user's own file is no second opinion on it.
-    witnesses = [name for name in cited if not _is_derived(grader.sources[name])]
+    # The author's own count or test is no second opinion.
+    witnesses = [name for name in cited if grader.sources[name].get("captured_by") != "measurement"]
     origins = max(1, len({grader.origins[source_id] for source_id in witnesses}))
     primary = any(is_primary(grader.sources[source_id]) for source_id in cited)
     used = [finding for finding in findings if finding["source_id"] in cited]
@@ -85,7 +87,8 @@ def backing_line(
     # Three vendors who each describe themselves do not confirm one another.
     per_option = max(1, origins // max(1, len(needs["required_objects"])))
     is_thin = 2 * sum(grader.sources[source_id]["access_status"] == "full_text" for source_id in cited) < len(cited)
-    highest = 1 if is_thin or (needs["independent_evidence_required"] and "independent" not in relations) else 2
+    lacks_witness = needs["independent_evidence_required"] and "independent" not in relations
+    highest = 1 if is_thin or lacks_witness or has_unknowns else 2
     level = min(highest, per_option - 1 + (primary or tested) + (primary and single_fact))
     if level and any(finding.get("confidence") == "low" and finding.get("key") for finding in used):
         level -= 1

@@ -89,10 +89,12 @@ class Assembly:
             claims = key_claims_for(record, name, said, findings, self.snapshot)
         if name not in frozen_ids(record):
             blocks = [] if part.authored else answers.quoted_evidence(findings, self.say)
-            blocks += answers.unknown_lines(record, name, self.say)
+            blocks += (unknowns := answers.unknown_lines(record, name, self.say))
             read = [source_id for source_id in cited if is_opened(self.grader.sources[source_id])]
             if read and record["profile"] not in LEDGER_PROFILES:
-                blocks.append(answers.backing_line(read, findings, claims, self.grader, question, self.say))
+                blocks.append(
+                    answers.backing_line(read, findings, claims, self.grader, question, self.say, bool(unknowns))
+                )
             part.generated = self._shown(blocks)
         return {*cited, *self._cited_in(part.generated)}, claims
 

@@ -109,6 +109,7 @@ def limitations(record: Record, cited: Collection[str], say: Phrases) -> list[st
         "limit_unread": say.listed(map(_link, unread[:_LISTED_SOURCES])) if record["profile"] != "audit" else "",
         "limit_abstract": cite(name for name in sources if name in cited and searched and _is_abstract(sources[name])),
         "limit_host": cite(name for name in sources if name in cited and sources[name].get("captured_by") == "host"),
+        "limit_orders": cite(name for name in sources if name in cited and sources[name].get("orders_line")),
         "limit_vendor": say.listed(name for name, found in backing.items() if is_vendor_only(found, sources)),
         "limit_stale": say.listed(name for name, found in evidence.items() if is_stale(record, found, sources)),
     }

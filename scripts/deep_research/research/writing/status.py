@@ -60,11 +60,12 @@ def _steps(
     if not has_evidence and not (written and any(u["question_id"] == name for u in record.get("unknowns", []))):
         return [say("step_evidence")]
     unsettled = any("round" in code or "satur" in code or "checks" in code for code, _ in gaps)
+    aims = map(say, coverage["missing_checks"] or coverage["required_checks"] or ["counterevidence"])
     steps = [
         (coverage["missing_source_kinds"], "step_kinds", map(short_kind, coverage["missing_source_kinds"])),
         (coverage["independent_evidence_missing"], "step_independent", ()),
         (coverage["missing_objects"], "step_objects", coverage["missing_objects"]),
-        (unsettled or not is_counter_searched(record, name), "step_counter", ()),
+        (unsettled or not is_counter_searched(record, name), "step_counter", aims),
         (name in record.get("set_aside", []), "step_mend", ()),
         (not written, "step_write", ()),
         (written and not record["key_claims"], "step_cite", ()),
