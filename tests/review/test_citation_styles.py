@@ -105,3 +105,9 @@ def test_any_text_keeps_its_lines(pieces):
     report = "".join(pieces)
     assert mark_citations(report).text.count("\n") == report.count("\n")
     assert all(1 <= found.claim.line <= report.count("\n") + 1 for found in outside_claims(report))
+
+
+@pytest.mark.parametrize("label", ["**Memory use.**", "**内存。**"])
+def test_a_bold_label_is_no_claim(label):
+    claims = outside_claims(f"{label} Each worker may use 1 GB [here](https://a.example/). **It never swaps.**")
+    assert [found.claim.text[:9] for found in claims] == ["Each work", "It never "]

@@ -249,3 +249,7 @@ def test_a_mark_does_not_spread_to_other_figures():
 )
 def test_calculations_are_recomputed_from_checked_inputs(claim, expected):
     assert statuses(claim, PLANS) == expected
+
+
+def test_a_currency_between_two_number_words_is_read_with_both():
+    assert statuses("It rose from forty$ fifty", "It rose from 12.") == ["missing", "missing"]

@@ -1,10 +1,14 @@
 """A claim: one sentence or table cell of a report, with the sources that it rests on."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from deep_research.text.plain import counted_characters, plain_text
 from deep_research.text.statements import Statement
+
+# As in "**Memory.** Each worker may use…".
+_RUN_IN_LABEL = re.compile(r"\*\*(?:[A-Za-z]+(?: [A-Za-z]+)?|[\u4e00-\u9fff]{1,4})(?:[.。]\*\*|\*\*[.。])")
 
 
 class Claim(NamedTuple):
@@ -30,10 +34,11 @@ class Claim(NamedTuple):
 
 
 def claims_of(found: Iterable[Statement], summary_heading: str = "") -> list[Claim]:
-    """Every statement that may assert something. Headings and a table's labels do so only when they cite."""
+    """Every statement that may assert something. Headings and labels do so only when they cite."""
     claims: list[Claim] = []
     for statement in found:
         is_label = statement.kind == "heading" or (statement.kind == "cell" and _is_table_label(statement))
+        is_label = is_label or _RUN_IN_LABEL.fullmatch(statement.raw) is not None
         if counted_characters(statement.text) == 0:
             _lend_to_last(claims, statement)
         elif statement.own_citations or not is_label:

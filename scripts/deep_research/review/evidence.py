@@ -41,10 +41,11 @@ class EvidenceFinder:
         passages = claim_passages(claim.wording, texts, figures)
         passages += self._noted(claim, texts, passages)
         support = support_score(claim.wording, "\n".join(passage.text for passage in passages))
+        assumed = {verdict.figure.text for verdict in figures if verdict.status == "assumed"}
         doubts = [
             f"{verdict.figure.text} {'is not on the page' if verdict.status == 'missing' else 'may be misplaced'}"
             for verdict in figures
-            if verdict.status in ("missing", "misplaced")
+            if verdict.status in ("missing", "misplaced") and verdict.figure.text not in assumed
         ]
         passages.sort(key=lambda passage: (passage.source_id, passage.first_line))
         return Evidence(passages, support, doubts, figures, pages, list(texts.values()))

@@ -39,7 +39,7 @@ def _candidates(figure: Figure, page: Page, depth: int) -> Iterable[Figure]:
 
 def _with_same_digits(figure: Figure, page: Page) -> list[int]:
     """Where it stands as written, else where its longest run of digits does."""
-    longest = max(_DIGIT_RUN.findall(figure.text), key=len, default=figure.text.partition(" ")[0])
+    longest = max(_DIGIT_RUN.findall(figure.text), key=len, default=figure.text.split()[0])
     return list(page.hits(figure.text)) or list(page.hits(longest))
 
 
