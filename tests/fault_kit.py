@@ -140,5 +140,5 @@ def earlier_work_is_kept():
 
 def cut_off(words, writes, prefix=()):
     """Run a command that dies before write number `writes`, counted from 0."""
-    command = [*prefix, sys.executable, "-c", _DYING, ROOT / "scripts", str(writes), *words]
+    command = [*prefix, sys.executable, "-Xutf8", "-c", _DYING, ROOT / "scripts", str(writes), *words]
     return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")

@@ -51,6 +51,7 @@ def test_find_shows_each_name_and_points_past_a_table_of_contents(bundle):
     (bundle / "S1.md").write_text(page + "Set busy_timeout to wait for a lock instead of failing.\n", encoding="utf-8")
     found = deep("find", bundle, "n_dead_tup", "last_autovacuum").stdout
     assert "n_dead_tup bigint" in found and "last_autovacuum timestamp" in found
+    assert "S3: last_dead_tup. " in deep("find", bundle, "last_dead_tup").stdout
     assert deep("find", bundle, "busy_timeout").stdout.endswith("S1:93-105\n")
 
 

@@ -61,8 +61,8 @@ def test_the_launcher_can_be_loaded_by_path(folder):
 
 
 def test_an_old_python_gets_one_line():
-    pretend = f"import runpy, sys; sys.version_info = (3, 8); runpy.run_path({str(LAUNCHER)!r})"
-    done = subprocess.run([sys.executable, "-c", pretend], capture_output=True, text=True)
+    pretend = "import runpy, sys; sys.version_info = (3, 8); runpy.run_path(sys.argv[1])"
+    done = subprocess.run([sys.executable, "-c", pretend, LAUNCHER], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (3, 1)
     assert "3.10" in done.stderr
 

@@ -27,6 +27,7 @@ from deep_research.research.names import mentions, named_in
 from deep_research.research.outline import WEAK_COVERAGE, outline
 from deep_research.research.phrases import one_line
 from deep_research.research.rounds import has_round, is_counter_searched
+from deep_research.text.terms import STOP_WORDS
 
 # In order of rank. They come ahead of weak sections and graph gaps.
 LEADING = (
@@ -42,6 +43,7 @@ LEADING = (
 GRAPH_PRIORITY = {"missing_term": 0.8, "isolated_entity": 0.7, "island": 0.6, "single_link": 0.5}
 # While one of these stands, its question is not answered. The others only guide the search.
 BLOCKING = ("open_conflict", "empty_cell", "missing_independent", "missing_source_kind", "missing_check")
+_TOPIC_WORDS = 7
 _FIRST_PARTY_ONLY = "only first-party evidence; enough for how a thing works, not for how good it is"
 
 
@@ -84,11 +86,17 @@ def is_stale(record: Record, findings: list[Finding], sources: dict[str, Source]
 
 
 def _search(record: Record, *words: str) -> str:
-    """A short heading means little alone, so it gets the subject: the options, else the names in the title."""
+    """A few words mean little alone, so they get the subject: the options, else the names in the title."""
     frame, text = record["frame"], " ".join(words)
     names = frame.get("options") or re.findall(r"\b\w*[A-Z]\w*[A-Z0-9]\w*", frame["title"], re.A) or [frame["title"]]
-    subject = [name for name in names[:3] if not mentions(text, name)] if len(words[0]) < 25 else []
-    return one_line(re.sub("[?？]", " ", " ".join([*subject, text])), 90)
+    subject = [name for name in names[:3] if not mentions(text, name)] if len(words[0]) < 45 else []
+    return one_line(re.sub("[?？]", " ", " ".join([*subject, text])), 120)
+
+
+def _topic(question: Question) -> str:
+    """The question's own words. Its heading, such as "When it runs", may name no subject."""
+    words = re.sub("[?？,]", " ", question["question"]).split()
+    return " ".join([word for word in words if word.lower() not in STOP_WORDS][:_TOPIC_WORDS] or words)[:60]
 
 
 def _conflict_gaps(record: Record) -> Iterator[Gap]:
@@ -112,7 +120,7 @@ def _empty_cells(record: Record) -> Iterator[Gap]:
 
 
 def _evidence_gaps(record: Record, question: Question, findings: list[Finding], grader: Grader) -> Iterator[Gap]:
-    name, title = question["question_id"], title_of(question)
+    name, title = question["question_id"], _topic(question)
     # Findings make a source count for the question before the report cites it.
     coverage = question_coverage(record, question, {finding["source_id"] for finding in findings})
     for finding in findings:
@@ -153,12 +161,12 @@ def _missing_checks(record: Record, questions: list[Question]) -> Iterator[Gap]:
 
 
 def _weak_sections(record: Record) -> Iterator[Gap]:
+    topics = {question["question_id"]: _topic(question) for question in record["questions"]}
     for section in outline(record):
         if section.coverage < WEAK_COVERAGE:
             text = f"{section.origins} of 3 separate origins" if section.origins else "no evidence"
-            yield Gap(
-                "weak_section", round(1 - section.coverage, 3), section.section_id, text, _search(record, section.title)
-            )
+            query = _search(record, topics.get(section.section_id, section.title))
+            yield Gap("weak_section", round(1 - section.coverage, 3), section.section_id, text, query)
 
 
 def _graph_gaps(record: Record, questions: list[Question]) -> Iterator[Gap]:

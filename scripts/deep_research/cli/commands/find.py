@@ -24,6 +24,7 @@ BUDGET = 2500
 # A line with less than this share of the best line's score is not worth its room.
 FLOOR = 0.55
 NAMES, NAME_BUDGET = 5, 500
+_NAME = re.compile(r"\b[A-Za-z0-9]+_[A-Za-z0-9_]+")
 _BARE_LINE = 40
 
 
@@ -51,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     find = partial(search, texts=texts, main_lines=main_lines, titles=titles, floor=FLOOR)
     passages = find(query, budget=args.limit)
     # The parts of last_autovacuum are common words, so a rarer name beside it would crowd it out.
-    for name in re.findall(r"\b[^\W_]+_\w+", query)[:NAMES]:
+    for name in _NAME.findall(query)[:NAMES]:
         room = args.limit - sum(len(passage.header + passage.text) for passage in passages)
         if not any(name in passage.text for passage in passages):
             passages += [passage for passage in find(name, budget=min(room, NAME_BUDGET)) if name in passage.text]
@@ -91,10 +92,14 @@ def _texts(bundle: Bundle, sources: dict[str, Source]) -> tuple[dict[str, str], 
 def _absent_words(query: str, texts: dict[str, str], passages: list[Passage]) -> list[str]:
     """Without this, a reader takes lines that match half of the query for all that there is to know."""
     shown = "\n".join(f"{passage.header}\n{passage.text}" for passage in passages)
-    words = {word: asked for word in query.split()[:40] if (asked := Query(word)).is_specific}
-    return [
-        word for word, asked in words.items() if not any(asked.may_occur_in(text) for text in (shown, *texts.values()))
-    ]
+
+    def is_absent(word: str) -> bool:
+        if _NAME.fullmatch(word):  # its parts may well be there, in other names
+            return not any(word.lower() in text.lower() for text in (shown, *texts.values()))
+        asked = Query(word)
+        return asked.is_specific and not any(asked.may_occur_in(text) for text in (shown, *texts.values()))
+
+    return list(filter(is_absent, dict.fromkeys(query.split()[:40])))
 
 
 def _lines(passages: list[Passage], sources: dict[str, Source], texts: dict[str, str]) -> list[str]:
