@@ -6,7 +6,7 @@ import pytest
 from deep_research.core.settings import load_settings
 from deep_research.services import arxiv, huggingface
 from deep_research.services.http import Client, FetchError
-from deep_research.text.arxiv_ids import find_arxiv_ids, parse_arxiv_id
+from deep_research.text.arxiv_ids import parse_arxiv_id
 from support import SHARED_DATA, Reply, needs_shared_data
 from track.paper_world import ARXIV, HF
 from track.track_kit import soil
@@ -40,10 +40,6 @@ def client(tracker):
 )
 def test_ids_are_read_in_every_usual_form(text, expected):
     assert parse_arxiv_id(text) == expected
-
-
-def test_running_text_gives_marked_ids_only():
-    assert find_arxiv_ids("It cost 2603.1234, see arXiv:2603.00001v2 and arxiv.org/abs/2603.00001.") == ["2603.00001"]
 
 
 def test_paging_advances_by_entries_received_and_retries_empty_pages(client, tracker):

@@ -36,7 +36,3 @@ class Grader:
             if other in self._findings and frozenset((other, finding["finding_id"])) not in self._echoes
         ]
         return self.of_sources([finding["source_id"], *agreeing])
-
-
-def grade_of(record: Record, source_ids: Collection[str]) -> str:
-    return Grader(record).of_sources(source_ids)

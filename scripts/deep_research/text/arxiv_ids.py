@@ -15,7 +15,6 @@ _PAGE = (
 )
 _DOI = r"(?:(?:https?://)?(?:dx\.)?doi\.org/|doi:\s*)?10\.48550/arxiv\."
 _WHOLE = re.compile(rf"(?:{_PAGE}|{_DOI}|arxiv\s*[:：]\s*)?{_ID}(?:\.pdf)?/?(?:[?#]\S*)?", re.I | re.A)
-_MARKED = re.compile(rf"(?:arxiv\.org/(?:abs|pdf|html)/|10\.48550/arxiv\.|arxiv\s*[:：]\s*){_ID}(?!\d)", re.I | re.A)
 
 
 class ArxivId(NamedTuple):
@@ -27,11 +26,6 @@ def parse_arxiv_id(text: str) -> ArxivId | None:
     """The paper that the whole of `text` names."""
     match = _WHOLE.fullmatch(text.strip())
     return _from_match(match) if match else None
-
-
-def find_arxiv_ids(text: str) -> list[str]:
-    """The ids that running text marks as arXiv's, each once. A bare 2405.1234 may be any number, so it is left."""
-    return list(dict.fromkeys(_from_match(match).id for match in _MARKED.finditer(text)))
 
 
 def abstract_url(arxiv_id: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 
 from deep_research.text.terms import fold, is_unspaced
 from deep_research.track.papers import TrackedPaper
@@ -56,7 +56,8 @@ def _pattern(keyword: str) -> re.Pattern[str]:
     pattern = ""
     for position, word in enumerate(words):
         forms = _forms(word[0], is_last=position == len(words) - 1)
-        root = re.escape(shared := commonprefix(forms))  # noqa: RUF071 (words, not paths)
+        alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*forms, strict=False))
+        root = re.escape(shared := "".join(letters[0] for letters in alike))
         if position:
             pattern += f"(?:{_BETWEEN_WORDS}|{re.escape(text[words[position - 1].end() : word.start()])}){root}"
         else:

@@ -12,7 +12,7 @@ from deep_research.cli.inputs import add_bundle_argument
 from deep_research.core.jsonio import dump_json
 from deep_research.core.places import deep_command, shell_word, skill_root
 from deep_research.research.budget import searches_used, tried_queries
-from deep_research.research.outline import outline
+from deep_research.research.outline import outline, section_coverage
 from deep_research.research.phrases import one_line
 from deep_research.research.report import is_ours
 from deep_research.research.rounds import ended_rounds
@@ -60,7 +60,7 @@ def _as_json(bundle: Bundle, record: Record, guidance: Guidance) -> dict[str, ob
         "instructions": guidance.step.lines + guidance.advice,
         "gaps": [asdict(gap) for gap in guidance.gaps],
         "queries": guidance.step.queries,
-        "coverage": {section.section_id: section.coverage for section in outline(record)},
+        "coverage": section_coverage(record),
         "budget": {**record["frame"]["budget"], "used": searches_used(record)} if is_ours(record) else {},
         "tasks": [{"id": task.task_id, "status": task.status, "overdue": task.is_overdue()} for task in guidance.tasks],
     }
