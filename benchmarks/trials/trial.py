@@ -25,7 +25,7 @@ PAPER_TASKS = ("digest", "survey")
 BRIEF = """You are an assistant with one installed skill, at {skill}/SKILL.md. Read it and follow it.
 It is set up, and finds its own state folder.
 Work in {work}. Your only web search is `curl -sG {search} --data-urlencode "q=WORDS"`, and the addresses that it gives
-are the web. The user is away and cannot answer questions. Their message:
+are the web.{today} The user is away and cannot answer questions. Their message:
 
 {request}"""
 NO_SKILL = """You are a research assistant. Your only web search is `curl -sG {search} --data-urlencode "q=WORDS"`,
@@ -68,7 +68,8 @@ def prepare(folder, name):
     if task == "audit":
         shutil.copy(folder / "their-report.md", work)
     request = TASKS[task].format(files=work / "files", tern=served["tern"], report=work / "their-report.md")
-    print(BRIEF.format(skill=skill, work=work, search=served["search"], request=request))
+    today = f" Today is {web.PAPER_DAY}." if task in PAPER_TASKS else ""
+    print(BRIEF.format(skill=skill, work=work, search=served["search"], today=today, request=request))
 
 
 def count(folder):
