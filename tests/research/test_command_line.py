@@ -174,9 +174,9 @@ def test_eight_writers_at_once_lose_nothing(tmp_path):
 
 def test_the_chat_summary_is_the_writers_own(tmp_path):
     Run(tmp_path).finish().write(
-        "## Summary\n\nTake it.\n\n- It is **cheap** [S1].\n- It is steady [S2].\n- No lock-in [S1]."
+        "## Summary\n\nTake it [S2].\n\n- It is **cheap** [S1].\n- It is steady [S2].\n- No lock-in [S1]."
     )
-    assert deep("deliver", tmp_path).stdout.splitlines()[1:3] == ["Conclusion: Take it.", "- It is cheap [S1]."]
+    assert deep("deliver", tmp_path).stdout.splitlines()[1:3] == ["Conclusion: Take it. [S2]", "- It is cheap [S1]."]
 
 
 def test_the_users_objection_reaches_the_next_run(tmp_path):

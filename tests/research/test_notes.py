@@ -108,6 +108,12 @@ def test_a_bare_result_takes_the_pages_percent_sign(tmp_path):
 
 def test_a_version_in_the_pages_title_need_not_be_in_the_quoted_lines(tmp_path):
     run = Run(tmp_path)
-    run.add({"https://acme.example/news": "# New in Acme 3.11\nThe old client was removed.\n"})
-    run.find("S4:2", "Q1", "3.11 removed the old client")
-    assert run.record["findings"][0]["lines"] == [2, 2]
+    run.add({"https://acme.example/news": "# New in Acme 3.11.2\nAcme 3.11 is out.\nThe old client was removed.\n"})
+    run.find("S4:3", "Q1", "3.11 removed the old client")
+    assert run.record["findings"][0]["lines"] == [3, 3]
+
+
+def test_a_change_of_plan_can_narrow_the_scope(tmp_path):
+    run = Run(tmp_path, scope="Every release")
+    run.note(plan={"why": "Only one manual was found", "scope": "The current release"})
+    assert "Scope: The current release" in run.report and "Every release" not in run.report

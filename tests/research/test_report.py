@@ -179,10 +179,14 @@ def test_the_authors_own_test_and_an_unknown_keep_confidence_down(tmp_path):
         return re.findall(r"Confidence: (\w+)\. Separate origins: (\d)", run.report)[1]
 
     run = Run(tmp_path).finish()
-    run.add({"file:///test.txt": "Our probe found Acme up on every try.\n"}, captured_by="measurement")
+    run.add(
+        {"file:///test.txt": "Our probe found Acme up on every try.\n"},
+        captured_by="measurement",
+        details={"command": "probe `acme` 99"},
+    )
     run.note(sources={"S4": "evaluation independent"})
     run.write("## Q2: Reliability\n\nAcme reached 99.2% uptime [S2], and our own probe agrees with that [S4].")
-    assert confidence() == ("medium", "1")
+    assert confidence() == ("medium", "1") and "`probe 'acme' 99` <file:" in run.report
     run.write("## Q2: Reliability\n\nAcme reached 99.2% uptime in two separate outside tests [S2][S3].")
     assert confidence() == ("high", "2")
     run.note(unknowns=[{"for": "Q2", "what": "Uptime in Asia", "checked": ["S2"], "measure": "Probe it"}])

@@ -253,3 +253,17 @@ def test_calculations_are_recomputed_from_checked_inputs(claim, expected):
 
 def test_a_currency_between_two_number_words_is_read_with_both():
     assert statuses("It rose from forty$ fifty", "It rose from 12.") == ["missing", "missing"]
+
+
+def test_a_condition_in_another_unit_is_no_rival():
+    page = "| Item | Limit | Comment |\n|-|-|-|\n| relation size | 32 TB | with the default BLCKSZ of 8192 bytes |"
+    assert statuses("32 TB with default 8 kB pages", page, row_label="Table size") == ["found", "found"]
+
+
+def test_a_number_in_the_subjects_name_is_no_rival():
+    page = "Heron 3 Super is the newest Heron. It is a hybrid Transformer with 120 billion parameters."
+    assert statuses("Heron 3 Super (120B total) mixes experts.", page) == ["found", "found"]
+
+
+def test_a_lead_in_may_name_the_baseline():
+    assert statuses("Against Finch: its MMLU was 79.5 against 62.5.", SCORES) == ["found", "found"]

@@ -68,6 +68,14 @@ def test_a_header_rests_on_its_column():
     assert (found["Name"], found["Held for 200 ms"]) == ((), ("S2",))
 
 
+def test_rows_of_one_group_are_told_apart_by_their_second_cell():
+    table = (
+        "| System | Setting | Default |\n|-|-|-|\n| Tern | lock | off |\n| Tern | idle | off |\n| Auk | wait | off |"
+    )
+    labels = [cell.row_label for cell in statements(table, IDS) if cell.text == "off"]
+    assert labels == ["Tern lock", "Tern idle", "Auk"]
+
+
 def test_statements_know_their_place():
     markdown = "# Top\n\n## Part\n\nOne is\nwrapped. Two has `42` [S1].\n\n| | Price |\n|-|-|\n| Tern | 4 |"
     *_, first, second, _, _, cell = statements(markdown, IDS)

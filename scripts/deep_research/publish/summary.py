@@ -4,7 +4,7 @@ import re
 from itertools import zip_longest
 
 from deep_research.bundle.record import Record, findings_by_question, language_of, title_of
-from deep_research.bundle.store import REPORT, Bundle
+from deep_research.bundle.store import CLAIM_REVIEW, REPORT, Bundle
 from deep_research.research.outline import sources_read
 from deep_research.research.phrases import Phrases, one_line
 from deep_research.research.report import read_draft
@@ -20,7 +20,7 @@ _FEWEST_FINDINGS, _FINDINGS = 3, 5
 _LINES = 13  # delivery may add a line or two
 _LINKS = 12
 _LINE_LENGTH = 280
-_CONCLUSION_LENGTH = 420
+_CONCLUSION_LENGTH = 600
 
 
 def summary_lines(bundle: Bundle, label: str) -> list[str]:
@@ -31,7 +31,9 @@ def summary_lines(bundle: Bundle, label: str) -> list[str]:
 
         return [visible(line) for line in [*audit_chat_lines(bundle), say("chat_path", path=bundle.path(REPORT))]]
     title = plain_text(draft.title) or bundle.folder.name
-    closing = [say("chat_status", label=label, meaning=say(label)), say("chat_path", path=bundle.path(REPORT))]
+    is_unreviewed = label in ("partial", "blocked") and not bundle.path(CLAIM_REVIEW).exists()
+    meaning = say.joined([say(label), say("unreviewed") * is_unreviewed])
+    closing = [say("chat_status", label=label, meaning=meaning), say("chat_path", path=bundle.path(REPORT))]
     if rejected := standing_faults(bundle):
         closing.insert(0, say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
     room = _LINES - len(closing)
@@ -96,9 +98,10 @@ def _conclusion(record: Record, draft: Draft, say: Phrases) -> str:
     ]
     if not said:
         return say("chat_no_conclusion" if record.get("findings") or record["key_claims"] else "summary_empty")
-    opening = [said[0].text]
-    for sentence in said[1:]:
-        if sentence.block != said[0].block or len(say.joined([*opening, sentence.text])) > _CONCLUSION_LENGTH:
+    opening: list[str] = []
+    for sentence in said:
+        text = f"{sentence.text} {cite(sentence.own_citations)}".rstrip()
+        if opening and (sentence.block != said[0].block or len(say.joined([*opening, text])) > _CONCLUSION_LENGTH):
             break
-        opening.append(sentence.text)
+        opening.append(text)
     return say.joined(opening)

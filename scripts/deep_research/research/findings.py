@@ -137,7 +137,7 @@ def _require_figures(claim: str, quote: str, page: str, source: Source) -> None:
         return
     require_on_pages(claim, [page], source_id)
     # A name such as Python 3.11 is often given only in the page's title.
-    in_title = source["title"].split()
+    in_title = re.findall(r"(?<![\d.])\d+\.\d+", source["title"])
     amounts = [one for one in verdicts if one.figure.role == FACT and one.figure.text not in in_title]
     if not amounts or any(verdict.status != "missing" for verdict in amounts):
         return

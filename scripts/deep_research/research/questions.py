@@ -59,6 +59,8 @@ def change_plan(record: Record, change: dict[str, Any], settings: Settings) -> N
             add_question(record, spec, settings)
         else:
             raise InputError(f'the outline grows to {MAX_GROWN_OUTLINE} sections at most; nest it with "subsections"')
+    if "scope" in change:
+        frame["scope"] = one_line(change["scope"])
     if "depth" in change:
         frame["depth"] = change["depth"]
         frame["budget"] = budget_for(record, settings)

@@ -7,7 +7,8 @@ from itertools import product
 from deep_research.text.figure_types import Figure
 
 _INFERS = re.compile(
-    r"\b(?:so|thus|hence|therefore|if|with|at|would|means|implies|gives|totals?|example)\b|[即则若约共]|因此|所以|如果|例如|相当于",
+    r"\b(?:so|thus|hence|therefore|if|with|at|would|means|implies|gives|leaves|leaving|totals?|example)\b"
+    r"|[即则若约共]|因此|所以|如果|例如|相当于",
     re.I,
 )
 _AMOUNTS = ("number", "money", "quantity", "percent", "multiple")

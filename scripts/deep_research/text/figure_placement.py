@@ -72,11 +72,20 @@ def doubt_about(
         if all(_is_rather_about(claim, claim.subject_terms, rival.context, match.context) for match in matches):
             # Where the sentence gives the rival's value too, only this figure's own clause can show a mix-up.
             own_terms = terms_of(" | ".join(claim.clause))
-            is_stated = any(agreement(other, rival.context.figure) for other in others)
-            if is_stated and not _is_rather_about(claim, own_terms, rival.context, matches[0].context):
+            stated = [other for other in others if agreement(other, rival.context.figure)]
+            if any(_is_no_mix_up(claim.figure, other) for other in stated):
+                continue
+            if stated and not _is_rather_about(claim, own_terms, rival.context, matches[0].context):
                 continue
             return Doubt("cell" if matches[0].context.labels else "subject", rival)
     return None
+
+
+def _is_no_mix_up(figure: Figure, other: Figure) -> bool:
+    """Nobody swaps the figures of "32 TB with 8 kB pages" or of "Acme 3 has 120B parameters"."""
+    if figure.unit and other.unit:
+        return figure.unit != other.unit
+    return other.role != FACT and other.is_bare() and figure.scale > 1
 
 
 def _reversed(claim: Context, matches: Sequence[Sighting]) -> bool:

@@ -1,6 +1,7 @@
 """What a report says, piece by piece, and which sources each piece rests on."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -178,7 +179,10 @@ def _cells(rows: list[Block], headings: tuple[str, ...], known: frozenset[str]) 
         for index, cell in header.items()
         if cell.raw
     ]
+    first_cells = Counter(row[0].text for row in grid[1:] if row)
     for row in grid[1:]:
+        # A first cell that several rows share names a group, and the second names the row.
+        names = [cell.text for cell in row[: 2 if row and first_cells[row[0].text] > 1 else 1]]
         of_row = _lent(cell.own_citations for cell in row)
         for index, cell in enumerate(row):
             if not cell.raw:
@@ -189,7 +193,7 @@ def _cells(rows: list[Block], headings: tuple[str, ...], known: frozenset[str]) 
             found.append(
                 cell._replace(
                     citations=cell.own_citations or nearest or of_column[index],
-                    row_label=row[0].text if index else "",
+                    row_label=" ".join(names[:index]).strip(),
                     column_label=top.text if top else "",
                 )
             )

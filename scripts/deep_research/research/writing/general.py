@@ -11,6 +11,7 @@ from deep_research.research.outline import sources_read
 from deep_research.research.phrases import Phrases, one_line
 from deep_research.research.rounds import ended_rounds
 from deep_research.research.writing.answers import as_text, cite, cited_sentence, spread
+from deep_research.text.material import visible
 
 _SUMMARY_FINDINGS = 5
 _LISTED_SOURCES = 12
@@ -135,9 +136,9 @@ def bibliography(record: Record, cited: Collection[str], say: Phrases) -> list[s
 
 def _entry(source: Source) -> str:
     imprint = ", ".join(filter(None, (as_text(source["publisher"]), (source.get("published_at") or "")[:10])))
-    return (
-        f"- [{source['source_id']}] {as_text(one_line(source['title'], 300)).rstrip('.')}. {imprint}. {_link(source)}"
-    )
+    title = as_text(one_line(source["title"], 300)).rstrip(".")
+    command = one_line(visible(source.get("details", {}).get("command", "")).replace("`", "'"), 300)
+    return f"- [{source['source_id']}] {title}. {imprint}. {f'`{command}` ' * bool(command)}{_link(source)}"
 
 
 def _link(source: Source) -> str:
