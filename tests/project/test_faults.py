@@ -10,6 +10,7 @@ import fault_kit
 from damage_kit import WRONG_TYPES, damaged, places, rich_bundle, run, saved
 from deep_research.bundle.store import MAX_MARKDOWN_BYTES, RECORD, REPORT
 from loop_kit import WORDS, Run
+from support import configure
 
 FRAME = {key: WORDS["en"][key] for key in ("request", "questions")}
 NOTE = {
@@ -91,3 +92,9 @@ def test_an_oversized_report_is_refused_and_the_saved_one_kept():
     for text in (f"## Two\n\n<!-- {half} -->", half * 3):
         code, _, said = run("write", "B", saved(Path("part.md"), text))
         assert (code, made.report) == (2, before) and "over the limit of 4 MB" in said
+
+
+def test_an_unknown_check_in_the_settings_is_named():
+    configure(profiles={"research": {"checks": ["fresh"]}})
+    code, _, said = run("new", saved(Path("frame.json"), FRAME))
+    assert code == 2 and "'fresh'" in said and "freshness" in said

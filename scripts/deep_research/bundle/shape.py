@@ -53,6 +53,8 @@ def _loose_end(record: dict[str, Any]) -> str:
             return f"findings[{number}].lines should be the first and the last line"
         if any(len(triple) != 3 for triple in finding.get("triples", ())):
             return f"findings[{number}].triples should each have three parts"
+        if "result" in finding and not finding["result"].keys() >= {"method", "benchmark", "value"}:
+            return f"findings[{number}].result should have a method, a benchmark and a value"
     findings = {finding["finding_id"] for finding in record["findings"]}
     for number, conflict in enumerate(record.get("conflicts", ())):
         if len(findings.intersection(conflict["finding_ids"])) != 2:

@@ -8,14 +8,20 @@ from pathlib import Path
 
 from deep_research.bundle.store import RECORD, Bundle, DamagedRecord
 from deep_research.core.errors import DeepError, InputError, SetupError
-from deep_research.core.shapes import shape_check
+from deep_research.core.shapes import Required, shape_check
 from deep_research.gate.validate import validate_bundle
-from deep_research.research.survey.state import Benchmark, Survey
+from deep_research.research.survey.state import AuthorityCheck, Benchmark, CodeCheck, Lens, Survey
 from deep_research.review.audit_table import AuditedClaims
 from deep_research.track.scan_record import Scan
 
 # The parts of the record that a profile owns. They are looked at only now, which keeps their modules out of the loop.
 _PARTS = {"survey": Survey, "scan": Scan, "audit": AuditedClaims}
+_REQUIRED: Required = {
+    Benchmark: ("name",),
+    Lens: ("milestones",),
+    CodeCheck: ("status", "checked_on", "saved_as"),
+    AuthorityCheck: ("identity", "standing", "checked_on", "saved_as"),
+}
 
 
 def explain_unexpected(error: Exception, words: Sequence[str]) -> DeepError:
@@ -42,7 +48,7 @@ def _damage(bundle: Bundle) -> DeepError | None:
     except InputError as error:
         return error
     for key in _PARTS.keys() & record.keys():
-        if problem := shape_check(_PARTS[key], {Benchmark: ("name",)})(record[key]):
+        if problem := shape_check(_PARTS[key], _REQUIRED)(record[key]):
             return DamagedRecord(bundle, key + problem)
     for found in validate_bundle(bundle.folder)["findings"]:
         if found["severity"] == "error" and found["file"] == RECORD:

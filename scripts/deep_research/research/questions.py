@@ -6,6 +6,7 @@ from deep_research.bundle.record import Question, Record, question_ids
 from deep_research.core.errors import InputError
 from deep_research.core.schemas import require_schema
 from deep_research.core.settings import Settings
+from deep_research.gate.vocabulary import CHECKS
 from deep_research.research.budget import budget_for
 from deep_research.research.labels import source_kind
 from deep_research.research.names import as_list, known_ids, name_key, next_id
@@ -24,6 +25,8 @@ def add_question(record: Record, asked: str | dict[str, Any], settings: Settings
     frame, profile = record["frame"], settings["profiles"][record["profile"]]
     choosing = frame["shape"] in CHOOSING_SHAPES
     checks = [*profile["checks"], *(["freshness"] if choosing or frame.get("stale_before") else [])]
+    if unknown := [check for check in checks if str(check) not in CHECKS]:
+        raise InputError(f"The profile's checks in the settings hold {unknown[0]!r}. Use {', '.join(CHECKS)}.")
     question: Question = {
         "question_id": next_id("Q", question_ids(record)),
         "question": one_line(spec["question"]),

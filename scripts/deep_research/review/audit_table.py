@@ -32,11 +32,23 @@ class AuditedClaim(TypedDict):
     passage: str
 
 
+class AuditCounts(TypedDict):
+    figures_confirmed: int
+    figures_not_on_page: int
+    figures_doubtful: int
+    figures_not_checked: int
+    pages_read: int
+    dead_links: int
+    pages_not_read: int
+    claims_without_citation: int
+    citations_without_address: int
+
+
 class AuditedClaims(TypedDict):
     """What later commands read of `record["audit"]`."""
 
     claims: list[AuditedClaim]
-    counts: dict[str, int]
+    counts: AuditCounts
 
 
 def page_state(source: Source) -> str:
