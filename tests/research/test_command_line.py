@@ -186,13 +186,14 @@ def test_the_users_objection_reaches_the_next_run(tmp_path):
     assert "Aim: Look at prices in Brazil too." in deep("next", tmp_path / "second").stdout
 
 
-def test_a_copied_skill_caches_bytecode_outside_itself(tmp_path, home):
+@pytest.mark.parametrize("words", [["list"], ["export", "--help"]])
+def test_a_copied_skill_caches_bytecode_outside_itself(tmp_path, home, words):
     skill = tmp_path / "deep"
     shutil.copytree(ROOT / "scripts", skill / "scripts", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "config.json", skill)
     for _ in range(2):
         subprocess.run(
-            [sys.executable, skill / "scripts/deep.py", "list"], cwd=tmp_path, check=True, capture_output=True
+            [sys.executable, skill / "scripts/deep.py", *words], cwd=tmp_path, check=True, capture_output=True
         )
         cached = list(home.rglob("*.pyc"))
         assert cached and all("deep_research" in path.parts for path in cached) and not list(skill.rglob("*.pyc"))

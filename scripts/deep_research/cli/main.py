@@ -69,7 +69,7 @@ def _dispatch(words: list[str]) -> int:
 
         close = "".join(f" Did you mean `deep {match}`?" for match in difflib.get_close_matches(name, COMMANDS, 1))
         raise InputError(f"There is no command {name[:40]!r}.{close} See `deep --help`.")
-    if name in GROUPS["Research"]:
+    if name in GROUPS["Research"] or name == "export":
         cache_in_state_folder()
     module, parser = command_parser(name)
     # Options may stand between the other arguments, which argparse allows only without subcommands.
