@@ -171,6 +171,28 @@ def test_a_value_about_something_else_is_misplaced(claim, page, reason):
     assert [v.reason for v in check_claim(claim, [Page(page)]) if v.status != "found"] == [reason]
 
 
+LIMITS = """| Item | Upper limit | Comment |
+| --- | --- | --- |
+| archive size | unlimited |  |
+| bucket size | 16 TB | with the default block of 4096 bytes |
+| field size | 2 GB |  |
+"""
+
+
+def test_a_comment_in_the_row_is_no_rival():
+    assert statuses("Archives are unlimited, with 16 TB per shelf at the default block size", LIMITS) == ["found"]
+    assert statuses("The field size is 16 TB", LIMITS) == ["misplaced"]
+
+
+def test_words_in_a_data_row_are_not_part_of_the_header():
+    assert Page(LIMITS).cell(LIMITS.index("16 TB")).column_label == "Upper limit"
+    layered = "| Region | Sales |  |\n| --- | --- | --- |\n| Name | Amount | Share |\n| North | 12 | 40% |"
+    assert Page(layered).cell(layered.index("12")).column_label == "Sales Amount"
+    for corner in ("", "Model", "(per call)"):
+        units = f"| Model | Latency |\n| --- | --- |\n| {corner} | (ms) |\n| Finch | 120 |"
+        assert Page(units).cell(units.index("120")).column_label == "Latency (ms)"
+
+
 def test_a_cell_is_read_with_its_labels():
     assert statuses("99.2%", TEST, row_label="Acme", column_label="Uptime") == ["found"]
     assert statuses("97.4%", TEST, row_label="Acme", column_label="Uptime") == ["misplaced"]

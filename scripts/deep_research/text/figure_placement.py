@@ -105,6 +105,7 @@ def _reversed(claim: Context, matches: Sequence[Sighting]) -> bool:
 def _rivals(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Iterator[Sighting]:
     """Other values of the same sort: near the claim's own words, and near the claimed value."""
     seen = {(match.page, match.context.figure.start) for match in matches}
+    own_cell = pages[matches[0].page].cell(matches[0].context.figure.start)
     for index, start, end in _stretches(claim, matches, pages):
         for figure in pages[index].figures_between(start, end):
             if (index, figure.start) in seen or agreement(claim.figure, figure):
@@ -113,6 +114,8 @@ def _rivals(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) 
                 continue
             if are_rivals(claim.figure, figure) or are_rivals(matches[0].context.figure, figure):
                 seen.add((index, figure.start))
+                if own_cell and (cell := pages[index].cell(figure.start)) and cell.is_remark_on(own_cell):
+                    continue
                 yield sight(pages, index, figure)
                 if len(seen) > _MOST_RIVALS:
                     return

@@ -2,15 +2,17 @@
 
 import re
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from deep_research.text.figure_amounts import scaled
 from deep_research.text.figure_types import FACT, Figure
 from deep_research.text.numerals import fold, read_chinese
-from deep_research.text.units import CURRENCIES, LETTER_SCALES, PERIODS, SCALES, UNIT_NAMES, suffix_at
+from deep_research.text.units import CURRENCIES, LETTER_SCALES, PERIODS, SCALES, UNIT_NAMES, suffix_at, word_set
 
 _LONGEST_ROW = 4000
 _MOST_ROWS = 2000
+_REMARK_COLUMNS = word_set("comment comments note notes remark remarks 备注 说明 注释")
 
 
 class Cell(NamedTuple):
@@ -19,6 +21,11 @@ class Cell(NamedTuple):
     # Where the cells of its row and of its column start and end.
     row: list[tuple[int, int]]
     column: list[tuple[int, int]]
+
+    def is_remark_on(self, other: "Cell") -> bool:
+        """A row's Comment cell qualifies the row's value, and offers no other."""
+        is_beside = other.row is self.row and other.column is not self.column
+        return is_beside and self.column_label.lower() in _REMARK_COLUMNS
 
 
 def row_span(text: str, position: int) -> tuple[int, int] | None:
@@ -51,6 +58,9 @@ class Table:
         self._text = text
         self.rows = {row[0]: _cell_spans(text, row) for row in (*above[::-1], *below[1:])}
         self._columns: dict[int, list[tuple[int, int]]] = {}
+        self._header_rows = _header_height(
+            [[text[a:b].strip() for a, b in row] for row in islice(self.rows.values(), 5)]
+        )
 
     def cell(self, row_start: int, position: int) -> Cell:
         text, cells = self._text, self.rows[row_start]
@@ -59,8 +69,18 @@ class Table:
             self._columns[index] = [row[index] for row in self.rows.values() if index < len(row)]
         column = self._columns[index]
         labels = [text[start:end].strip() for start, end in cells[: min(index, 6)] if _is_label(text[start:end])]
-        headers = [text[start:end].strip() for start, end in column[:5] if end <= row_start]
+        headers = [text[start:end].strip() for start, end in column[: self._header_rows] if end <= row_start]
         return Cell(" ".join(labels[:2]), " ".join(filter(_is_header, headers)), cells, column)
+
+
+def _header_height(rows: list[list[str]]) -> int:
+    """How many rows may hold headers. Below a first row with no gap or repeat, a row with its own label is data."""
+    names = rows[0][:-1]
+    if all(map(_is_label, names)) and len({*names}) == len(names):
+        for number, (first, *_) in enumerate(rows):
+            if _is_label(first) and first != rows[0][0] and not first.startswith(("(", "（")):
+                return number
+    return len(rows)
 
 
 def _is_label(cell: str) -> bool:
