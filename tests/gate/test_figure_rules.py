@@ -179,3 +179,15 @@ def test_one_verdict_is_worded_like_a_bundle_fault():
         assert check_claim("Pro costs $49 and Team costs $189", [Page("Free.")])[0].status == "missing"
     assert verdict_fault(right, pages) is None
     assert verdict_fault(wrong, pages).label == f"{MISSING}:$189"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "advice"),
+    [("{} fits within the Pro plan's 500 GB [S1].", "your 20 GB"), ("{} 远低于 Pro 的 500 GB [S1]。", "你的20 GB")],
+)
+def test_a_cited_figure_of_the_request_is_told_how_to_pass(sentence, advice):
+    request = "We have 20 GB of data."
+    (found,) = faults(sentence.format("20 GB"), request=request)
+    assert found.code == MISSING and f'"{advice}"' in found.fix
+    assert not faults(sentence.format(advice), request=request)
+    assert "request" not in faults(sentence.format("30 GB"), request=request)[0].fix

@@ -109,15 +109,14 @@ class Givens:
         """A figure of the request that is named as the user's ("your $600 budget") claims nothing of a page."""
         before, after = statement[max(0, figure.start - 40) : figure.start], statement[figure.end : figure.end + 50]
         is_named = re.search(_USERS_BEFORE, before) or re.match(_USERS_AFTER, after)
-        return bool(is_named) and any(repeated_by(figure, self._asked))
+        return bool(is_named) and self.request_holds(figure)
+
+    def request_holds(self, figure: Figure) -> bool:
+        return any(repeated_by(figure, self._asked))
 
     def hold(self, statement: str, figure: Figure, is_about_method: bool) -> bool:
         """Also the request's figures, the record's own words and stored numbers, and counts of the work done."""
-        if (
-            any(repeated_by(figure, self._asked))
-            or self._is_stored(figure)
-            or self._own_words.repeat(statement, figure)
-        ):
+        if self.request_holds(figure) or self._is_stored(figure) or self._own_words.repeat(statement, figure):
             return True
         nearby = statement[max(0, figure.start - 24) : figure.end + 24].lower()
         if figure.is_bare() and figure.step == 1 and not re.match(_PEOPLE, statement[figure.end : figure.end + 14]):

@@ -92,7 +92,10 @@ class Rulings:
             yield wording.not_opened(first, cited), first.figure
         else:
             for verdict in verdicts if checked.pages else [first]:
-                yield wording.missing(verdict, opened, checked.pages), verdict.figure
+                complaint = wording.missing(verdict, opened, checked.pages)
+                if checked.pages and verdict.figure.kind in _AMOUNTS and self._givens.request_holds(verdict.figure):
+                    complaint = wording.from_request(complaint, verdict, any(map(is_chinese, checked.text)))
+                yield complaint, verdict.figure
 
     def _in_unknown_cell(self, checked: Checked) -> Verdict | None:
         mark = re.search(_UNKNOWN, checked.text) if checked.statement.kind == "cell" else None

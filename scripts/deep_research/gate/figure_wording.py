@@ -62,6 +62,11 @@ def missing(verdict: Verdict, opened: Sequence[str], pages: Mapping[str, Page]) 
     return Complaint("quantitative_not_in_opened_page", ERROR, message, fix)
 
 
+def from_request(complaint: Complaint, verdict: Verdict, is_chinese: bool) -> Complaint:
+    named = f"{'你的' if is_chinese else 'your '}{verdict.figure.text}"
+    return complaint._replace(fix=f'If you mean the figure of the request, write "{named}". {complaint.fix}')
+
+
 def bad_calculation(verdict: Verdict) -> Complaint:
     if verdict.reason == "arithmetic":
         message = f"The calculation gives {verdict.nearest}, not {verdict.figure.text}."
