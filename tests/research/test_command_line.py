@@ -214,3 +214,12 @@ def test_next_in_a_read_only_folder_points_to_deliver(tmp_path, monkeypatch, cap
     monkeypatch.setattr(shelf, "is_writable", lambda folder: False)
     assert main(["next", str(tmp_path)]) == 0
     assert "Next, deliver: This folder cannot be written to." in capsys.readouterr().out
+
+
+def test_the_method_counts_measurements_apart_from_sources_read(tmp_path):
+    run = Run(tmp_path / "bundle").finish()
+    assert "Saved outputs" not in run.report
+    (tmp_path / "timings.txt").write_text("The median of five runs was 0.42 seconds.\n", encoding="utf-8")
+    deep("add", tmp_path / "bundle", tmp_path / "timings.txt", "--command", "python bench.py")
+    deep("deliver", tmp_path / "bundle")
+    assert "Sources read: 3. Saved outputs of tests and checks: 1." in run.report

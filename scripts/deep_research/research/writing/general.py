@@ -82,6 +82,8 @@ def method(record: Record, say: Phrases) -> list[str]:
         rounds=len(ended_rounds(record)),
         sources=sources_read(record),
     )
+    if outputs := sum(source.get("captured_by") == "measurement" for source in record["sources"]):
+        counts = say.joined([counts, say("method_outputs", count=outputs)])
     searched = record["profile"] not in LEDGER_PROFILES
     return ["\n".join(scope_lines(record, say)), say.joined([counts if searched else "", say("method_rule")])]
 
