@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from deep_research.text.figure_context import Context, terms_of
 from deep_research.text.figure_page import Page
+from deep_research.text.figure_tables import Cell
 from deep_research.text.figure_types import FACT, Figure
 from deep_research.text.figure_values import NO, agreement, are_rivals
 
@@ -106,7 +107,7 @@ def _rivals(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) 
     """Other values of the same sort: near the claim's own words, and near the claimed value."""
     seen = {(match.page, match.context.figure.start) for match in matches}
     own_cell = pages[matches[0].page].cell(matches[0].context.figure.start)
-    for index, start, end in _stretches(claim, matches, pages):
+    for index, start, end in _stretches(claim, matches[0], own_cell, pages):
         for figure in pages[index].figures_between(start, end):
             if (index, figure.start) in seen or agreement(claim.figure, figure):
                 continue
@@ -129,14 +130,15 @@ def _is_another_sort(bare: Figure, match: Figure, page: Page) -> bool:
     return page.visible.endswith("# ", 0, bare.start) or (is_apart and match.step < 1 and not page.in_table(bare.start))
 
 
-def _stretches(claim: Context, matches: Sequence[Sighting], pages: Sequence[Page]) -> Iterator[tuple[int, int, int]]:
+def _stretches(
+    claim: Context, best: Sighting, cell: Cell | None, pages: Sequence[Page]
+) -> Iterator[tuple[int, int, int]]:
     for index, page in enumerate(pages):
         for anchor, first, last in claim.anchors():
             yield from ((index, hit + first, hit + last) for hit in page.hits(anchor))
-    index, position = matches[0].page, matches[0].context.figure.start
-    cell = pages[index].cell(position)
+    position = best.context.figure.start
     for start, end in (*cell.row[:30], *cell.column[:60]) if cell else [(position - 150, position + 150)]:
-        yield index, start, end
+        yield best.page, start, end
 
 
 def _is_rather_about(claim: Context, subject: set[str], rival: Context, match: Context) -> bool:
