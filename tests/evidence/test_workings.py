@@ -72,10 +72,10 @@ def faults(run, text, calc=""):
 )
 def test_one_formula_serves_a_row_and_its_results_stand_anywhere(run, sentence):
     assert faults(run, f"{TABLE}\n{sentence}", CALC) == []
-    assert "| Gross margin = `Gross profit ÷ Revenue` | 4.8% | 5.3% | 13.5% | 12.6% |" in run.bundle.read("appendix.md")
+    assert "| Gross margin | 4.8% | 5.3% | 13.5% | 12.6% | Gross profit ÷ Revenue |" in run.bundle.read("appendix.md")
     assert "Gross profit ÷" not in run.report and "[calculations](appendix.md)" in run.report
     deep("export", run.bundle.folder, "--format", "md")
-    assert "and calculations were recomputed" in run.bundle.read("exports/report.md")
+    assert "and calculations recomputed" in run.bundle.read("exports/report.md")
 
 
 def test_a_table_of_inputs_is_checked_though_only_the_appendix_shows_it(run):
@@ -339,4 +339,41 @@ def test_a_cell_of_inputs_may_be_a_sum(run):
 def test_a_cell_from_memory_is_not_shown_as_calculated(run):
     table = "| | Rival† |\n|---|---|\n| Slow upload | Killed after 30 seconds |"
     assert faults(run, table, "Upload threads = 3 * 10") == []
-    assert "calculations" not in run.record["closing_note"]
+    assert "† From general knowledge" in run.record["closing_note"]
+    assert "recalculation" not in deep("deliver", run.bundle.folder).stdout
+
+
+def test_a_result_that_nothing_else_states_may_be_rounded_to_one_digit(run):
+    calc = "Rise = 66,608 [S4:9] / 62,286 [S4:9] - 1"
+    assert faults(run, "Sales went up 7%.", calc) == []
+    assert faults(run, "Sales went up 8%.", calc) == [("error", "quantitative_uncited")]
+    assert faults(run, "The rise was 6.9%.\n\n## Staff\n\nWages went up 7%.", calc) == [
+        ("error", "quantitative_uncited")
+    ]
+
+
+def test_a_round_rate_in_a_formula_is_a_scenario_and_another_needs_its_source(run):
+    assert faults(run, "A cut would save $75 million.", "Cut = $1.5 billion [S4:13] * 5%") == []
+    assert ("error", "workings_input_uncited") in faults(
+        run, "A cut would save $105 million.", "Cut = $1.5 billion [S4:13] * 7%"
+    )
+
+
+def test_a_setting_may_be_told_in_another_unit(run):
+    block = "```\nLimitRequestBody 10485760\ntimeout_ms = 1800000\n```"
+    assert faults(run, f"Uploads stop at 10 MiB, and jobs after 30 minutes.\n\n{block}") == []
+    assert faults(run, f"Uploads stop at 20 MiB.\n\n{block}") == [("error", "quantitative_uncited")]
+
+
+def test_the_appendix_cites_inputs_in_a_column_of_their_own(run):
+    calc = "| $ million | 2025 |\n| Revenue [S4:9] | 66,608 |\nHalf = Revenue[2025] / 2"
+    assert faults(run, "About half is at risk.", calc) == []
+    appendix = run.bundle.read("appendix.md")
+    assert "| Revenue | 66,608 | [[S4] p. 12][S4:9] |" in appendix
+    assert "| Half | 33.3 billion | Revenue (2025) ÷ 2 |" in appendix
+
+
+def test_years_in_a_row_are_the_pages_ordinal(run):
+    run.add({"https://acme.example/news": "# News\n\nAcme marked its 65th consecutive year of dividend rises.\n"})
+    assert faults(run, "Acme has raised its dividend for 65 years [S7:3].") == []
+    assert faults(run, "Acme has raised its dividend for 56 years [S7:3].") != []

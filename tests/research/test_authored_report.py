@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from deep_research.bundle.store import Bundle
 from deep_research.gate.validate import validate_bundle
+from deep_research.research.phrases import Phrases
 from deep_research.research.writing.report import patch_report
 from deep_research.workflow.checking import settle_and_validate
 from deep_research.workflow.delivery import deliver
@@ -117,7 +118,7 @@ def test_a_source_that_was_sought_in_vain_is_a_limit_and_leaves_no_question_open
     run.note(sources={"S1,S2": "journalism first_party"})
     assert run.label() == "partial" and '{"none_found":[' in deep("next", run.bundle.folder).stdout
     run.note(none_found=["official", "evaluation", "independent"])
-    assert run.label() == "complete_draft" and "I found no primary source." in run.report
+    assert run.label() == "complete_draft" and "No primary source was found." in run.report
     assert "## Basis" not in run.report
     run.note(sources={"S1": "official"})
     assert run.label() == "complete_draft" and "primary source" not in run.report
@@ -193,7 +194,7 @@ def test_a_follow_up_is_checked_and_changes_nothing_until_it_is_added(run):
     said = deep("check", run.bundle.folder, "--reply", "-", stdin=answer).stdout
     assert (
         "97.4% ([S2] § Storage test)" in said
-        and "calculations were recomputed" in said
+        and "calculations recomputed" in said
         and run.bundle.candidate_hashes() == hashes
     )
     run.write(answer)
@@ -306,3 +307,53 @@ def test_references_can_be_numbered_in_the_order_of_citing(run):
     assert "\n1. [Storage test](https://lab.example/test)\n2. [Acme pricing]" in run.report
     hashes = run.bundle.candidate_hashes()
     assert settle_and_validate(run.bundle)["findings"] == [] and run.bundle.candidate_hashes() == hashes
+
+
+def test_the_reply_may_reword_the_reports_advice_but_add_no_figure(run):
+    run.write(f"{REPORT}\nI would allow 45 minutes for the move.\n\n```\nthreads = 400\n```\n")
+    reply = "Take it.\n\n| Part | Size |\n|---|---|\n| Workers | 400 |\n| Downtime | 45 minutes |\n"
+    assert "| Workers | 400 |" in deep("deliver", run.bundle.folder, "--reply", "-", stdin=reply).stdout
+    refused = deep("deliver", run.bundle.folder, "--reply", "-", stdin=reply.replace("400", "410"), expect=1)
+    assert "410 has no citation" in refused.stdout
+
+
+def test_an_answer_from_memory_is_open_and_called_unconfirmed(tmp_path):
+    run = Run(tmp_path / "bundle")
+    run.note(counter={"queries": ["acme outage complaints"], "changed": []})
+    run.write(
+        "# Acme\n\n## Price {Q1}\n\nIt costs $49 per month [S1:2].\n\n## Uptime {Q2}\n\nIt is said to be steady†.\n"
+    )
+    assert run.label() == "partial" and "is unconfirmed" in run.report and "not finished" not in run.report
+    said = deep("deliver", run.bundle.folder, "--reply", "-", stdin="It costs $49 a month.").stdout
+    assert "Still open: How reliable" in said and "confirm it before acting" in said
+
+
+def test_the_pages_of_one_manual_share_a_line_of_the_sources(run):
+    pages = {
+        f"https://docs.example/{name}": f"# {name} - Acme Manual\n\n{name} are kept on disk.\n"
+        for name in ("Logs", "Backups")
+    }
+    run.add(pages)
+    run.note(sources={"S4": "title: Logs - Acme Manual", "S5": "title: Backups - Acme Manual"})
+    run.write("# Acme {Q1,Q2}\n\n[Logs][S4:3] are kept on disk. So are [backups][S5:3].\n")
+    assert "- Acme Manual: [Logs](https://docs.example/Logs); [Backups](https://docs.example/Backups)\n" in run.report
+
+
+def test_a_delivered_report_outlives_a_change_of_wording(run, monkeypatch):
+    deliver(run.bundle)
+    hashes = run.bundle.candidate_hashes()
+    monkeypatch.setitem(Phrases("en").entries, "plain_not", "a later release says otherwise")
+    deliver(run.bundle)
+    assert run.bundle.candidate_hashes() == hashes
+    edit(run, "and steady.", "and very steady.")
+    assert "a later release says otherwise" in run.report
+
+
+def test_the_critic_is_told_of_dense_paragraphs_and_of_sources_for_what_is_recalled(run):
+    dense = "I would try 11 GB, 22 GB, 33 GB, 44 GB, 55 GB and 66 GB."
+    recalled = "The plan can be cancelled at any time†. Its founder keeps bees†."
+    deep("write", run.bundle.folder, "--words", "300", stdin=f"{REPORT}\n{dense}\n\n{recalled}\n")
+    deep("task", "critic", run.bundle.folder)
+    noticed = run.bundle.read("work/tasks/critic.md").partition("## What the script noticed")[2]
+    assert "The limit is 300." in noticed and 'Too dense to skim (1): "I would try' in noticed
+    assert "may have a source at S1:" in noticed and "bees" not in noticed

@@ -1,6 +1,6 @@
 """What stands behind each figure of a report. The gate, the reviewer, the closing note and the exports all ask here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from deep_research.bundle.record import Record, is_authors_own
@@ -75,7 +75,22 @@ class ReportProof:
         self._found = Repeats(one for one in known if one.first and one.first[1].status == "found")
         # An input may not be proved by a result, which would then vouch for itself.
         self.proofs = [self._proved(one, may_be_result=one.number not in workings.used_cells) for one in checked]
+        self._place_unstated_results(workings.used_cells)
         self.inputs = [(line, self._proved(one, may_be_result=False)) for line, one in workings.literals]
+
+    def _place_unstated_results(self, input_cells: Collection[int]) -> None:
+        """A result that nothing states or builds on was declared for some figure, which may have only one digit."""
+        stated = {mark.result.label for one in self.proofs for mark in one.marks if mark.result}
+        inputs = {given.name for result in self.results for given in result.inputs}
+        left = (one for one in self.results if one.label not in stated and one.name not in inputs and not one.column)
+        unstated = Repeats(Known(one.amount, one.name, result=one) for one in left)
+        for checked, marks in (one for one in self.proofs if one.checked.number not in input_cells):
+            for place, mark in enumerate(marks):
+                figure, is_open = mark.verdict.figure, mark.state == "unproved" and mark.verdict.reason != "arithmetic"
+                is_open = is_open and figure.role == FACT and _may_repeat(checked, mark.verdict)
+                if is_open and (match := unstated.match(checked, figure)):
+                    marks[place] = _as_result(figure, match)
+                    checked.verdicts[place] = marks[place].verdict
 
     def _literal(self, text: str, name: str) -> Checked:
         said = statements(text, self._sources.sources.keys())
@@ -263,8 +278,9 @@ def _plain_mark(checked: Checked, verdict: Verdict) -> Mark:
 def _against_its_formula(checked: Checked, verdict: Verdict, known: Known) -> Mark:
     figure = verdict.figure
     unit = amount_of(figure, checked.scale_of(figure))
-    # A column keeps one number of decimals, however small a cell is.
-    is_rounded = figure.step < 1 and abs(known.amount.value / unit.value - figure.value) <= figure.step / 2
+    # A column keeps one number of decimals, or whole thousands, however small a cell is.
+    step = figure.step if figure.step < 1 else 1000 * bool(figure.value and figure.value % 1000 == 0)
+    is_rounded = abs(known.amount.value / unit.value - figure.value) <= step / 2
     if is_rounded or states(checked, figure, known.amount):
         return Mark(Verdict(figure, "calculated"), "calculated", result=known.result)
     gives = f"{known.amount.value / unit.value:,.5g}{'%' * unit.is_ratio}"

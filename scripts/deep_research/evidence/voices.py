@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from deep_research.figures.figure import Figure
+from deep_research.figures.reading.units import UNITS
 from deep_research.text.markdown import scan
 from deep_research.text.statements import Statement
 
@@ -49,7 +50,11 @@ def values_in_code(markdown: str) -> list[str]:
 
 def is_own_setting(statement: Statement, text: str, figure: Figure, in_code: Collection[str]) -> bool:
     is_plain = figure.kind in ("number", "quantity") and not _REPORTED.search(text[: figure.start])
-    return is_plain and not statement.own_citations and not statement.row_label and f"{figure.value:g}" in in_code
+    # A setting takes bytes, seconds or milliseconds where the prose says "10 MiB" or "30 minutes".
+    in_base_unit = figure.value * UNITS[figure.unit][1] if figure.unit in UNITS else figure.value
+    values = (figure.value, in_base_unit, *[in_base_unit * 1000] * (figure.unit in UNITS))
+    is_there = any(f"{value:.15g}" in in_code for value in values)
+    return is_plain and not statement.own_citations and not statement.row_label and is_there
 
 
 def opens_as_advice(text: str) -> bool:

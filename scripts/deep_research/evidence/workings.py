@@ -170,8 +170,10 @@ class Workings:
 
 
 def _is_a_step(figure: Figure) -> bool:
-    """As in "each 1% of margin" or "each $100,000 of goods", which claims nothing."""
-    return figure.kind in ("percent", "points", "money") and figure.value >= 1 and log10(figure.value).is_integer()
+    """As in "each 5% of margin" or "each $100,000 of goods", which claims nothing and is shown as assumed."""
+    is_round_rate = figure.kind in ("percent", "points") and figure.value % 5 == 0
+    is_unit = figure.kind in ("percent", "points", "money") and figure.value >= 1 and log10(figure.value).is_integer()
+    return is_round_rate or is_unit
 
 
 def main_verdict(checked: Checked) -> Verdict | None:

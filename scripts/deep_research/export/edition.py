@@ -89,6 +89,16 @@ class Edition:
         return sum(len(one.statement.text.encode()) for one in self.checked) > _LONG_REPORT
 
     @property
+    def opening_notices(self) -> list[Notice]:
+        """What the reader must know first. An audit's label is one of its findings."""
+        is_audit = traits_of(self.record).checks_other_report
+        return [notice for notice in self.notices if is_audit or not notice.is_routine]
+
+    @property
+    def closing_notices(self) -> list[Notice]:
+        return [notice for notice in self.notices if notice not in self.opening_notices]
+
+    @property
     def byline(self) -> str:
         given = {"reader": self.reader, "author": self.author, "data_date": self.data_date}
         patterns = self.words["byline" if self.has_wording else "signs"]
@@ -107,6 +117,8 @@ class Edition:
         day = re.match(r"\d{4}-\d\d(?:-\d\d)?", self.record["research_as_of"])
         if not self.has_wording:
             return day[0] if day else ""
+        if day and self.record["frame"].get("fixed_sources"):  # the files may be years older than the report
+            return f"{kind} · {day[0]}"
         return f"{kind} · {self.words['as_of'].format(day=day[0])}" if day else str(kind)
 
     def citation_pieces(self, indexes: list[int]) -> list[tuple[str, Reference | None]]:

@@ -1,4 +1,4 @@
-"""What an export says on its face, before the report: the delivery label, and what the reader must know first."""
+"""What an export says of itself: the delivery label, and what the reader must know before the report."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Notice:
 
     @property
     def is_routine(self) -> bool:
-        """It warns of nothing, so it need not stand out."""
+        """It warns of nothing, so it can stand at the end."""
         return self.colour in ("green", "blue") and not self.items
 
     @property

@@ -20,8 +20,9 @@ def settle_and_validate(bundle: Bundle) -> Receipt:
 
 
 def _is_left_as_it_was(bundle: Bundle) -> Receipt | None:
-    """A sound bundle of format 1 keeps its bytes, and so its review, until it is edited."""
-    if is_authors_own(record := bundle.record()) or not (is_authored(record) or is_delivered(bundle)):
+    """A sound bundle that is delivered, or of format 1, keeps its bytes, and so its review, until it is edited."""
+    record = bundle.record()
+    if not (is_delivered(bundle) or (is_authored(record) and not is_authors_own(record))):
         return None
     receipt = validate_bundle(bundle.folder)
     is_stale = any(warning.startswith("bibliography_incomplete") for warning in receipt["warnings"])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from deep_research.bundle.record import Record, is_authors_own
 from deep_research.bundle.store import Bundle
 from deep_research.bundle.traits import traits_of
+from deep_research.research.authored.length import length_of
 from deep_research.research.authored.stored import read_body
 from deep_research.research.coverage.gaps import Gap, ranked_gaps
 from deep_research.research.coverage.landscape import landscape_work
@@ -18,7 +19,6 @@ from deep_research.research.tasks import Task, list_tasks, task_path
 from deep_research.research.writing.report import is_ours
 from deep_research.text.plain import one_line
 from deep_research.workflow.steps import SEARCHING, Step, research_step, writing_step
-from deep_research.workflow.write_feedback import length_of
 
 if TYPE_CHECKING:
     from deep_research.gate.validate import Receipt

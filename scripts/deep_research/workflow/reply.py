@@ -9,7 +9,7 @@ from deep_research.bundle.store import REPORT, REQUEST, Bundle
 from deep_research.core.errors import InputError
 from deep_research.evidence.input_tables import input_cells
 from deep_research.evidence.places import Places, place_label
-from deep_research.evidence.proof import Mark, ReportProof
+from deep_research.evidence.proof import Mark, Proof, ReportProof
 from deep_research.evidence.source_pages import SourcePages
 from deep_research.gate.faults import ERROR, Fault
 from deep_research.gate.proof.figure_rules import figure_faults
@@ -50,10 +50,14 @@ def checked_reply(bundle: Bundle, markdown: str) -> Reply:
     def snapshot(name: str) -> str | None:
         return bundle.snapshot(sources[name]) or None
 
+    proofs = ReportProof([*said, *input_cells(held, said)], held, SourcePages(held, snapshot)).proofs
+    own = [one for one in proofs if one.checked.statement.line > start and one.checked.number < len(said)]
+    unexcused = _lines_beyond_advice(own, [one for one in proofs if one.checked.statement.line <= start], record)
     faults = [
         fault._replace(file="reply", line=fault.line - start) if fault.file == REPORT else fault
         for fault in figure_faults(said, held, bundle.read(REQUEST), snapshot)
         if fault.line > start or (fault.file == WORKINGS and sent.workings)
+        if fault.code != "quantitative_uncited" or fault.file != REPORT or fault.line in unexcused
     ]
     faults += [
         Fault("unknown_report_citation", ERROR, "reply", one.line - start, f"[{name}] is no source.", "Cite one.")
@@ -61,12 +65,22 @@ def checked_reply(bundle: Bundle, markdown: str) -> Reply:
         for name in one.own_citations
         if one.line > start and name not in sources
     ]
-    proofs = ReportProof([*said, *input_cells(held, said)], held, SourcePages(held, snapshot)).proofs
-    own = [one for one in proofs if one.checked.statement.line > start and one.checked.number < len(said)]
     marks = closing.counted_marks(own, with_repeats=True)
     # An export's path is said from the bundle on, since no whole path is fit for a channel.
     text = _with_places(bundle, record, sent.markdown()).replace(f"{bundle.folder}{os.sep}", "")
     return Reply(visible(shareable_text(text, record["sources"])), marks, faults)
+
+
+def _lines_beyond_advice(reply: list[Proof], report: list[Proof], record: Record) -> set[int]:
+    """The report's advice and settings are never shown as checked, so the reply may word them as it likes."""
+    marks = (mark for one in report for mark in one.marks if mark.state in ("advice", "assumed", "background"))
+    advised = {*(mark.verdict.figure.text for mark in marks), *record.get("values_in_code", [])}
+    return {
+        one.checked.statement.line
+        for one in reply
+        for mark in one.marks
+        if mark.state == "unproved" and mark.verdict.figure.text not in advised
+    }
 
 
 def follow_up_lines(record: Record, reply: Reply) -> list[str]:

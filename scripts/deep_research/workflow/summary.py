@@ -69,8 +69,8 @@ def _status(
     """What the reader should doubt, and last the label, or nothing where the line with the path says enough."""
     marks, cited = _marks(bundle, record) if traits_of(record).searches else ([], set())
     is_reviewed = bundle.path(CLAIM_REVIEW).exists()
-    # Under the author's own reply, the label of a finished draft would add nothing to what was checked.
-    is_plain = reply and label == "complete_draft" and not is_reviewed
+    # Under the author's own reply, the label would add nothing to what is open and what was checked.
+    is_plain = reply and label in ("complete_draft", "partial") and not is_reviewed
     meaning = [say(label), closing.what_was_checked(marks, say)]
     meaning += [
         say("review_untested") * is_untested(bundle) if is_reviewed or "reviewed" in label else say("unreviewed")
@@ -113,7 +113,9 @@ def _caveats(record: Record, say: Phrases) -> list[str]:
     lines = [say("chat_unknown", items=one_line(unknown, _LINE_LENGTH))] if unknown else []
     if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
         steps = {question.get("next_step", "") for question in unanswered}
-        names = say("semicolon").join(one_line(title_of(question), 70).rstrip("?？") for question in unanswered)
+        names = say("semicolon").join(
+            one_line(title_of(question), _LINE_LENGTH // len(unanswered)).rstrip("?？") for question in unanswered
+        )
         step = f" ({say('next_step', step=steps.pop())})" if len(steps) == 1 else ""
         lines.append(say("chat_open", items=one_line(names, _LINE_LENGTH) + step))
     return lines

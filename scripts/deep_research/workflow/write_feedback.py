@@ -4,18 +4,15 @@ import json
 import re
 from collections.abc import Iterator
 
-from deep_research.bundle.record import Record, language_of
 from deep_research.evidence.workings import Result
 from deep_research.research.authored.body import Body
 from deep_research.research.authored.layout import Layout
+from deep_research.research.authored.skimming import skimming_lines
 from deep_research.research.authored.workings_appendix import shown_row
-from deep_research.text.citations import find_citations, without_citations
-from deep_research.text.markdown import scan
-from deep_research.text.plain import one_line, plain_text
+from deep_research.text.plain import one_line
 
 _MOST_READ_BACK = 70
 _MOST_MOVES = 12
-_MOST_CROWDED = 2
 
 
 def feedback_lines(layout: Layout, before: Body) -> list[str]:
@@ -27,11 +24,6 @@ def feedback_lines(layout: Layout, before: Body) -> list[str]:
     if unnamed := list(dict.fromkeys(re.findall(r"\[\[(\w+)\] (?:pp?\.|第 [\d、]+ 页)", layout.report))):
         note = json.dumps({"sources": dict.fromkeys(unnamed[:3], "as: NAME")}, separators=(",", ":"))
         lines += [f'For "(Acme p. 4)" in place of "[{unnamed[0]}] p. 4", note {note}.'] * (not before.is_written)
-    elif (crowded := _crowded_paragraphs(layout.record, layout.report)) > _MOST_CROWDED:
-        lines.append(
-            f"{crowded} paragraphs repeat a source's marker, which makes them hard to read. Give each one marker at "
-            "its end, as [S1:12,40-41]."
-        )
     if results := list(_results(layout, before)):
         lines += ["Workings give:", *results]
     if read_back := list(dict.fromkeys(_read_back(layout, before))):
@@ -41,29 +33,7 @@ def feedback_lines(layout: Layout, before: Body) -> list[str]:
             *read_back[:_MOST_READ_BACK],
             *rest,
         ]
-    return lines
-
-
-def length_line(body: Body, record: Record) -> str:
-    unit = "characters" if language_of(record) in ("zh", "ja") else "words"
-    return f"Length: {length_of(body, record)} {unit}."
-
-
-def length_of(body: Body, record: Record) -> int:
-    """In words; a Chinese or Japanese character or sign counts as one, as in a word processor."""
-    known = frozenset(source["source_id"] for source in record["sources"])
-    lines = (without_citations(line, find_citations(line, known)) for line in body.markdown().split("\n"))
-    text = " ".join(map(plain_text, lines))
-    return len(re.findall(r"[\u3001-\u30ff\u3400-\u9fff\uff01-\uff65]|[^\W_][^\s|\u3000-\u9fff\uff00-\uffef]*", text))
-
-
-def _crowded_paragraphs(record: Record, report: str) -> int:
-    known, count = frozenset(source["source_id"] for source in record["sources"]), 0
-    for text in (block.text for block in scan(report) if block.kind == "paragraph"):
-        markers = (one for one in find_citations(text, known) if text.startswith(("[[", "[(", "[（"), one.start))
-        names = [name for marker in markers for name in marker.ids]
-        count += len(names) - len(set(names)) > 1
-    return count
+    return [*lines, *skimming_lines(layout.body, layout.record)]
 
 
 def _results(layout: Layout, before: Body) -> Iterator[str]:

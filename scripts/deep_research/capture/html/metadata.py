@@ -58,6 +58,8 @@ def read_metadata(root: Element) -> Metadata:
     )
     times = select(root, "//*[@itemprop='datePublished'] | //time[@pubdate or contains(@class, 'publish')]")
     dates = [*map(first, _DATE_KEYS[:4]), *stated("datePublished"), *map(first, _DATE_KEYS[4:])]
+    if "wiki" in first("generator").lower():  # its text is that of the last edit, not of the first
+        dates = stated("dateModified") + dates
     dates += [time.get("datetime") or text_of(time) for time in times[:1]]
     doi = re.search(r"10\.[0-9]{4,9}/\S+", first("citation_doi", "prism.doi", "dc.identifier"))
     return Metadata(

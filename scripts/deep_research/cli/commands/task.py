@@ -9,24 +9,31 @@ import argparse
 from deep_research.bundle.store import Bundle
 from deep_research.cli.inputs import add_bundle_argument
 from deep_research.cli.roles import RESEARCH_ROLES, ROLES, role_module
+from deep_research.core.errors import InputError
 from deep_research.research.tasks import Task, list_tasks, task_path
 from deep_research.research.writing.report import require_ours
 
+_ROLES = (*ROLES, "critic")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("role", metavar="ROLE", choices=(*ROLES, "critic"), help=", ".join((*ROLES, "critic")))
+    parser.add_argument("role", metavar="ROLE", help=", ".join(_ROLES))
     add_bundle_argument(parser)
     parser.add_argument("subject", metavar="SUBJECT", nargs="*", help="what the task is about")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.role not in _ROLES and args.bundle in _ROLES:  # every other command takes BUNDLE first
+        args.role, args.bundle = args.bundle, args.role
+    if args.role not in _ROLES:
+        raise InputError(f"There is no role {args.role!r}. The roles are {', '.join(_ROLES)}.")
     bundle = Bundle.open(args.bundle)
     if args.role in (*RESEARCH_ROLES, "critic"):
         require_ours(bundle, bundle.record())
     if args.role == "critic":
         from deep_research.research.roles.critic import write_task
 
-        print(f'Tell a fresh subagent: "Read {write_task(bundle)} and do what it says." Then act on its notes.')
+        print(f'Tell a fresh subagent: "Read {write_task(bundle)} and do what it says." With none, do it yourself.')
         return 0
     earlier = {task.task_id for task in list_tasks(bundle.folder) if task.role in RESEARCH_ROLES}
     tasks: list[Task] = role_module(args.role).prepare(bundle, ",".join(args.subject))

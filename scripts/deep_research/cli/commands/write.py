@@ -16,10 +16,11 @@ from deep_research.cli.inputs import add_bundle_argument, add_input_argument, in
 from deep_research.core.errors import InputError
 from deep_research.figures.check import remembered_verdicts
 from deep_research.research.authored import editing
+from deep_research.research.authored.length import length_line
 from deep_research.research.authored.versions import version_paths, version_text
 from deep_research.research.frame.questions import take_up
 from deep_research.research.writing import report
-from deep_research.workflow.write_feedback import feedback_lines, length_line
+from deep_research.workflow.write_feedback import feedback_lines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

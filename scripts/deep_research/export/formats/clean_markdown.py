@@ -7,6 +7,7 @@ from deep_research.evidence.shown import UNSETTLED
 from deep_research.export.charts import Chart, as_bars
 from deep_research.export.edition import Edition
 from deep_research.export.marks import CHART, MARK, without_marks
+from deep_research.export.notices import Notice
 from deep_research.export.references import Reference, entry, remarks_on
 from deep_research.export.table_widths import text_width
 from deep_research.text.markdown import scan
@@ -22,15 +23,17 @@ _ACTIVE = re.compile(
 
 def to_markdown(edition: Edition) -> str:
     parts = [f"# {escape_markdown(edition.title)}", escape_markdown(edition.byline)]
-    for notice in edition.notices:
-        lines = [f"**{escape_markdown(notice.title)}** {escape_markdown(notice.text)}".rstrip()]
-        lines += [f"- {escape_markdown(item)}" for item in notice.items]
-        parts.append("\n".join(f"> {line}" for line in lines))
-    parts.append(_unmarked(edition.body, edition))
+    parts += [*map(_notice, edition.opening_notices), _unmarked(edition.body, edition)]
     if edition.references:
         parts.append("\n".join(_entry(reference, edition) for reference in edition.references))
-    parts.append(_unmarked(edition.appendix, edition))
+    parts += [_unmarked(edition.appendix, edition), *map(_notice, edition.closing_notices)]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _notice(notice: Notice) -> str:
+    lines = [f"**{escape_markdown(notice.title)}** {escape_markdown(notice.text)}".rstrip()]
+    lines += [f"- {escape_markdown(item)}" for item in notice.items]
+    return "\n".join(f"> {line}" for line in lines)
 
 
 def _unmarked(body: str, edition: Edition) -> str:

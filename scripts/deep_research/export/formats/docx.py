@@ -35,13 +35,15 @@ def to_docx(edition: Edition) -> bytes:
     document.add_paragraph(edition.title, "Title")
     for line in filter(None, (edition.byline, edition.kicker)):
         document.add_paragraph(line, "Subtitle")
-    for notice in edition.notices:
+    for notice in edition.opening_notices:
         writer.notice(notice)
     opening = document.paragraphs[-1]
     writer.body(parse(edition))
     for reference in edition.references:
         writer.reference(reference)
     writer.body(parse(edition, appendix=True))
+    for notice in edition.closing_notices:
+        writer.notice(notice)
     if edition.is_long:
         writer.contents(opening)
     for run in document.element.xpath("//w:r[w:t]") if edition.is_right_to_left else ():

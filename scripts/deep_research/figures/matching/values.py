@@ -50,7 +50,8 @@ def _agreement(ours: Figure, theirs: Figure, hedge: str) -> int:
         wanted, given = (figure.noun if figure.kind == "version" else figure.text for figure in (ours, theirs))
         return EXACT if wanted and (given == wanted or given.startswith(f"{wanted}.")) else NO
     if ours.kind in ("year", "time", "rank") or theirs.kind in ("year", "time", "rank"):
-        comparable = ours.kind == theirs.kind or (ours.is_bare() and theirs.kind == "rank")
+        may_count = ours.is_bare() or ours.unit == "year"  # "65 years" for "the 65th year"
+        comparable = ours.kind == theirs.kind or (may_count and theirs.kind == "rank")
         return EXACT if comparable and ours.value == theirs.value else NO
     if _may_be_version(ours) and theirs.step < 1 and ours.step != theirs.step and theirs.role != FACT:
         return NO

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from deep_research.bundle import provenance
-from deep_research.bundle.record import Record, Source, is_abstract, question_ids, sources_by_id, title_of
+from deep_research.bundle.record import Record, Source, is_abstract, question_ids, sources_by_id
 from deep_research.bundle.store import APPENDIX
 from deep_research.evidence.proof import Mark, Proof
 from deep_research.evidence.voices import BACKGROUND_MARK
@@ -22,6 +22,7 @@ from deep_research.text.plain import one_line
 
 _MOST_NAMED = 8
 _MOST_IN_LINE = 2
+_TITLE_AND_SITE = re.compile(r"(.+) [-–—|] (.+)")
 # As a mark it clings to a word. Where it stands apart, it is being talked about.
 _MARK_EXPLAINED = re.compile(rf"(?:^|[\s(（；，]){BACKGROUND_MARK} ?\w|[A-Za-z\u3400-\u9fff] {BACKGROUND_MARK}")
 
@@ -111,10 +112,8 @@ def closing_note(
 
 
 def _without_wanted_kind(record: Record, say: Phrases) -> list[str]:
-    lacking = [as_text(title_of(question)) for question in record["questions"] if question.get("lacks_wanted_kind")]
-    if len(lacking) == len(record["questions"]):
-        return [say("limit_secondary")]
-    return [say("limit_secondary_for", items=say.sentence(" ".join(lacking)))] if lacking else []
+    lacking = [question.get("lacks_wanted_kind") for question in record["questions"]]
+    return [say("limit_secondary" if all(lacking) else "limit_secondary_some")] if any(lacking) else []
 
 
 def _lacks_a_witness(record: Record, cited: Collection[str]) -> bool:
@@ -132,17 +131,41 @@ def source_list(record: Record, cited: Collection[str], address: Callable[[str],
 def list_without_ids(
     record: Record, cited: Sequence[str], address: Callable[[str], str], say: Phrases, numbers: Mapping[str, int]
 ) -> str:
-    """In the order of citing."""
-    lines = []
+    """In the order of citing. Unless they are numbered, the undated pages of one site share a line."""
+    groups: dict[str, list[Source]] = {}
     for source in map(sources_by_id(record).__getitem__, cited):
-        name, details = source["source_id"], source.get("details", {})
-        is_given = provenance.provenance_of(source) != "own_test" and source["url"].startswith("file:")
-        publisher = f"arXiv:{details['arxiv_id']}" if "arxiv_id" in details else _publisher(source) * (not is_given)
-        imprint = ", ".join(filter(None, [as_text(publisher), (source.get("published_at") or "")[:10]]))
-        title = f"[{as_text(one_line(source['title'], 300)).rstrip('.')}]({quote(address(name), safe=ADDRESS_SIGNS)})"
-        bullet = f"{numbers[name]}." if numbers else "-"
-        lines.append(f"{bullet} {title}" + f". {imprint}" * bool(imprint) + _remarks(record, source, say))
+        is_alone = numbers or source.get("published_at") or _remarks(record, source, say)
+        groups.setdefault((not is_alone and urlsplit(source["url"]).hostname) or source["source_id"], []).append(source)
+
+    def link(source: Source, without: str = "") -> str:
+        parts = _TITLE_AND_SITE.fullmatch(source["title"])
+        title = as_text(one_line(parts[1] if parts and parts[2] == without else source["title"], 300)).rstrip(".")
+        return f"[{title}]({quote(address(source['source_id']), safe=ADDRESS_SIGNS)})"
+
+    lines = []
+    for source, *others in groups.values():
+        if others:
+            site = _site_of([source, *others])
+            entry = say("semicolon").join(link(one, site) for one in (source, *others))
+            entry = say("pair", name=as_text(site), value=entry) if site else entry
+        else:
+            entry = link(source) + _imprint(source) + _remarks(record, source, say)
+        lines.append(f"{numbers[source['source_id']]}. {entry}" if numbers else f"- {entry}")
     return "\n".join(lines)
+
+
+def _site_of(pages: Sequence[Source]) -> str:
+    """Its publisher, or the name after the dash in a title such as "event - Apache HTTP Server"."""
+    endings = Counter(parts[2] for page in pages if (parts := _TITLE_AND_SITE.fullmatch(page["title"])))
+    return next((name for name, count in endings.most_common(1) if count > 1), _publisher(pages[0]))
+
+
+def _imprint(source: Source) -> str:
+    details = source.get("details", {})
+    is_given = provenance.provenance_of(source) != "own_test" and source["url"].startswith("file:")
+    publisher = f"arXiv:{details['arxiv_id']}" if "arxiv_id" in details else _publisher(source) * (not is_given)
+    imprint = ", ".join(filter(None, [as_text(publisher), (source.get("published_at") or "")[:10]]))
+    return f". {imprint}" * bool(imprint)
 
 
 def _remarks(record: Record, source: Source, say: Phrases) -> str:

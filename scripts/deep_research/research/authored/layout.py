@@ -59,8 +59,9 @@ class Layout:
             self._prove(self._mended(moves))
         self._index = SectionIndex(record, self.body)
         self._derive()
+        inputs = workings_appendix.with_source_column(self._inputs, self._known, self.say)
         results = workings_appendix.result_blocks(self.proof, self._known, self.say)
-        self._workings = "\n\n".join(filter(None, [self._inputs, *results]))
+        self._workings = "\n\n".join(filter(None, [inputs, *results]))
         self._head = self._shown(self._opening())
         self._tail = self._shown(self._ending())
         self.generated = f"{self._head}\n{self._tail}\n"

@@ -10,32 +10,45 @@ from deep_research.text.citations import find_citations, without_citations
 from deep_research.text.tables import table_lines
 
 
+def with_source_column(inputs: str, known: Collection[str], say: Phrases) -> str:
+    """The author cites beside a row's name, where the links would hide it."""
+    tables = []
+    for header, divider, *rows in (table.split("\n") for table in inputs.split("\n\n") if "\n" in table):
+        names = [row.split("|")[1] for row in rows]
+        parted = [_apart(name, known) for name in names]
+        if any(cited for _, cited in parted) and all(row.endswith("|") for row in (header, divider, *rows)):
+            header, divider = f"{header} {say.entries['workings_columns'][2]} |", f"{divider} --- |"
+            rows = [
+                f"| {bare.strip()} {row[1 + len(name) :]} {cited} |"
+                for row, name, (bare, cited) in zip(rows, names, parted, strict=True)
+            ]
+        tables.append("\n".join([header, divider, *rows]))
+    return "\n\n".join(tables)
+
+
 def result_blocks(proof: ReportProof, known: Collection[str], say: Phrases) -> list[str]:
-    """Only the results that the report uses, with those that they rest on."""
+    """Of a formula that serves many columns, only the results that the report uses or that those rest on."""
     used = {(mark.result.name, mark.result.column) for one in proof.proofs for mark in one.marks if mark.result}
+    used |= {(one.name, one.column) for one in proof.results if not one.column}
     for result in (one for one in reversed(proof.results) if (one.name, one.column) in used):
         used.update((one.name, one.column) for one in result.inputs if one.origin == "result")
     by_name: dict[str, list[Result]] = {}
     for result in (one for one in proof.results if (one.name, one.column) in used):
         by_name.setdefault(result.name, []).append(result)
-    rows, shown_as, blocks = [row for row in by_name.values() if row[0].column], percentages(proof), []
+    rows, shown_as, blocks = list(by_name.values()), percentages(proof), []
+    name_column, value_column, _ = say.entries["workings_columns"]
 
     def cells(row: list[Result], columns: list[str]) -> list[str]:
         values = dict(zip((one.column for one in row), shown_row(row, say, shown_as), strict=True))
-        return [_labelled(row[0], known, say), *(values.get(column, "–") for column in columns)]
+        return [as_text(row[0].name), *(values.get(column, "–") for column in columns), _formula(row[0], known, say)]
 
     while rows:
         columns = list(dict.fromkeys(one.column for one in max(rows, key=len)))
         fitting = [row for row in rows if all(one.column in columns for one in row)]
-        header = [say("workings_formula"), *map(as_text, columns)]
+        header = [name_column, *(as_text(column) or value_column for column in columns), say("workings_formula")]
         blocks.append("\n".join(table_lines(header, (cells(row, columns) for row in fitting))))
         rows = [row for row in rows if row not in fitting]
-    singles = [
-        f"- {_labelled(row[0], known, say)}" + f" → {shown_row(row, say, shown_as)[0]}" * (row[0].expression != "{0}")
-        for row in by_name.values()
-        if not row[0].column
-    ]
-    return [*blocks, "\n".join(singles)]
+    return blocks
 
 
 def percentages(proof: ReportProof) -> dict[str, bool]:
@@ -51,9 +64,13 @@ def shown_row(row: Sequence[Result], say: Phrases, shown_as: Mapping[str, bool])
     return [shown_amount(amount, say.entries["scales"]) for amount in amounts]
 
 
-def _labelled(result: Result, known: Collection[str], say: Phrases) -> str:
-    markers = find_citations(result.formula, frozenset(known))
-    formula = without_citations(result.formula, markers).replace("`", "").replace("|", "/")
+def _formula(result: Result, known: Collection[str], say: Phrases) -> str:
+    formula, cited = _apart(result.formula, known)
     formula = formula.replace(" / ", " ÷ ").replace(" * ", " × ").replace("previous(", f"{say('workings_previous')}(")
-    cited = "".join(result.formula[marker.start : marker.end] for marker in markers)
-    return f"{as_text(result.name)} = `{formula}` {cited}".rstrip()
+    return f"{as_text(formula.replace('[', ' (').replace(']', ')'))} {cited}".rstrip()
+
+
+def _apart(text: str, known: Collection[str]) -> tuple[str, str]:
+    """The words, and the citations."""
+    markers = find_citations(text, frozenset(known))
+    return without_citations(text, markers), "".join(text[marker.start : marker.end] for marker in markers)

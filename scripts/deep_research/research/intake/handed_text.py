@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from urllib.parse import unquote
 
 from deep_research.capture.convert import convert
 from deep_research.capture.document import Document
 from deep_research.core.errors import InputError
 from deep_research.gate.rules.snapshot_rules import authored_marker
 from deep_research.text.arxiv_ids import parse_arxiv_id
+from deep_research.text.plain import one_line
 
 PAGE_NOTE = "Text from the host, not fetched by deep: it may be shortened or reworded."
 TRANSCRIPT_NOTE = "Transcribed by the host: check figures against the original."
@@ -43,7 +45,8 @@ def lead(address: str, snippet: str) -> Document:
 
 def measurement(output: Document, command: str) -> Document:
     """The command is recorded so that a reader can run it again. deep never runs it."""
-    return replace(output, captured_by="measurement", details=output.details | {"command": command})
+    title = f"Output of {one_line(command, 80)}" if unquote(output.url).endswith(output.title) else output.title
+    return replace(output, title=title, captured_by="measurement", details=output.details | {"command": command})
 
 
 def _converted(text: str) -> Document:

@@ -7,6 +7,7 @@ from deep_research.core.errors import InputError
 from deep_research.core.files import read_text, write_atomic
 from deep_research.core.places import deep_command, shell_word, skill_root
 from deep_research.research.authored.stored import read_body
+from deep_research.research.roles.draft_signs import noticed
 from deep_research.research.tasks import task_path
 from deep_research.text.material import fenced
 
@@ -23,6 +24,7 @@ def write_task(bundle: Bundle) -> Path:
         f"## The request\n\n{fenced(frame['request'])}",
         f"## What the author expected before searching\n\n{expected}" * bool(expected),
         f"## The report\n\n{fenced(body.source())}",
+        f"## What the script noticed\n\n{fenced(noticed(bundle, record, body))}",
     ]
     path = task_path(bundle.folder, "critic")
     write_atomic(path, "\n\n".join(filter(None, pieces)) + "\n")

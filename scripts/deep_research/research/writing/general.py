@@ -33,6 +33,8 @@ def _why_stopped(record: Record, say: Phrases) -> str:
         return say("stopped_blocked", **{key: say.sentence(as_text(text)) for key, text in blocked.items()})
     if not traits_of(record).searches:
         return ""
+    if all(one.get("next_step", say("step_confirm")) == say("step_confirm") for one in record["questions"]):
+        return say("stopped_unsourced")
     return say(
         "stopped_ask" if traits_of(record).quotes_only else "stopped_budget" if is_spent(record) else "stopped_early"
     )
