@@ -61,6 +61,16 @@ class Places:
         return f":~:text={quote(start, safe='').replace('-', '%2D')}" if 0 < len(start.encode()) <= 60 else ""
 
 
+def address_at(source: Source, address: str, fragment: str) -> str:
+    """A paper is cited by its abstract's page, which has none of the places of its full text."""
+    if not fragment:
+        return address
+    details = source.get("details", {})
+    if "arxiv_id" in details and details.get("format") in ("html", "pdf") and not is_abstract(source):
+        address = address.replace("arxiv.org/abs/", f"arxiv.org/{details['format']}/", 1)
+    return f"{address.partition('#')[0]}#{fragment}"
+
+
 def place_label(places: Sequence[Place], say: Wording) -> str:
     """`p. 4`, `pp. 4, 9` or `§ Pricing`, for places in one source. Of sections, the first stands for all."""
     unit = places[0].unit

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote as in_address
 
 from deep_research.bundle.privacy import is_private, shareable_text
-from deep_research.bundle.record import Record
+from deep_research.bundle.record import Record, is_authors_own
 from deep_research.bundle.refresh_results import latest_result
 from deep_research.bundle.store import REPORT, Bundle
 from deep_research.bundle.traits import traits_of
@@ -96,7 +96,10 @@ class Edition:
 
     @property
     def closing_notices(self) -> list[Notice]:
-        return [notice for notice in self.notices if notice not in self.opening_notices]
+        """An author's report has a closing note on what was checked, so a draft's label stands alone after it."""
+        closing = (notice for notice in self.notices if notice not in self.opening_notices)
+        is_noted = is_authors_own(self.record)
+        return [Notice(one.kind, one.title) if is_noted and one.kind == "complete_draft" else one for one in closing]
 
     @property
     def byline(self) -> str:

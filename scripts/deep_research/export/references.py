@@ -15,6 +15,7 @@ from deep_research.bundle.privacy import (
 )
 from deep_research.bundle.provenance import is_witness, provenance_of, weaker_text
 from deep_research.bundle.record import Source, is_opened, is_users_own
+from deep_research.evidence.places import address_at
 from deep_research.export.export_words import Words
 from deep_research.text.printable import printable_line
 
@@ -65,7 +66,7 @@ class Reference:
 
     def link_to(self, fragment: str) -> str:
         link = self.link or self.copy
-        return f"{link.partition('#')[0]}#{fragment}" if link and fragment else link
+        return link and address_at(self.source, link, fragment)
 
     @property
     def is_weak(self) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from deep_research.bundle.coverage import QuestionCoverage
-from deep_research.bundle.record import is_opened, sources_by_id
+from deep_research.bundle.record import is_authors_own, is_opened, sources_by_id
 from deep_research.gate.faults import excerpt
 from deep_research.gate.reading.fields import listed
 from deep_research.gate.reading.sections import Report
@@ -233,6 +233,6 @@ def _mentions(report: Report, item: str, kind: str) -> bool:
     if report.document.says(item):
         return True
     words = re.findall(r"[\u3400-\u9fff]{2}|[^\W_\u3400-\u9fff]{2,}", item.casefold())
-    if kind == "object":
-        return all(word in loose for word in words)
+    if kind == "object":  # an author names "gunicorn behind Apache" as the reader would
+        return (any if is_authors_own(report.record) else all)(word in loose for word in words)
     return not words or any(word[: max(4, len(word) - 4)] in loose for word in words)

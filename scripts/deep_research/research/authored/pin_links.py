@@ -13,7 +13,7 @@ from deep_research.bundle.record import Record, Source, is_opened, language_of, 
 from deep_research.bundle.store import Bundle
 from deep_research.core.errors import InputError
 from deep_research.core.files import read_bytes, sha256, write_atomic
-from deep_research.evidence.places import Places, place_label
+from deep_research.evidence.places import Places, address_at, place_label
 from deep_research.research.phrases import Phrases
 from deep_research.text.citations import PIN_ADDRESS, Citation, Pin, find_citations, linked_words, unlinked
 from deep_research.text.markdown import scan
@@ -102,7 +102,7 @@ class Linker:
             return written([name], own)
         places, address = [self._places(name).at(pin.first) for pin in own], self.address(name)
         fragment = f"L{own[0].first}" if address == source["snapshot_path"] else places[0].fragment
-        target = f"{address.partition('#')[0]}#{fragment}" if fragment else address
+        target = address_at(source, address, fragment)
         # The page's own title, or a line of our copy of a web page, tells the reader nothing.
         is_bare = places[0].is_whole or (places[0].unit == "line" and "://" in address)
         label = "" if is_bare else f" {place_label(places, self._say)}"

@@ -14,7 +14,7 @@ from deep_research.text.statements import Statement, statements
 from deep_research.text.terms import terms
 
 _MOST_LOOKED_UP = 30
-_FEWEST_SHARED_TERMS = 3
+_FEWEST_SHARED_TERMS = 2
 
 
 def noticed(bundle: Bundle, record: Record, body: Body) -> str:
@@ -31,7 +31,8 @@ def _recalled(bundle: Bundle, record: Record, said: Sequence[Statement]) -> Iter
     texts = {source["source_id"]: bundle.snapshot(source) for source in record["sources"] if is_opened(source)}
     for text in marked[:_MOST_LOOKED_UP]:
         wanted = set(terms(text))
-        for found in search(text.replace(BACKGROUND_MARK, ""), texts=texts, budget=400)[:1]:
-            if len(wanted.intersection(terms(found.text))) >= max(_FEWEST_SHARED_TERMS, len(wanted) / 2):
-                place = f"{found.source_id}:{found.first_line}"
-                yield f'"{one_line(text, 80)}" may have a source at {place}: {one_line(found.text, 240)}'
+        passages = search(text.replace(BACKGROUND_MARK, ""), texts=texts, budget=800)
+        least = max(_FEWEST_SHARED_TERMS, len(wanted) / 2)
+        for found in [one for one in passages if len(wanted.intersection(terms(one.text))) >= least][:1]:
+            place = f"{found.source_id}:{found.first_line}"
+            yield f'"{one_line(text, 80)}" may have a source at {place}: {one_line(found.text, 240)}'
