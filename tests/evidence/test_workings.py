@@ -377,3 +377,32 @@ def test_years_in_a_row_are_the_pages_ordinal(run):
     run.add({"https://acme.example/news": "# News\n\nAcme marked its 65th consecutive year of dividend rises.\n"})
     assert faults(run, "Acme has raised its dividend for 65 years [S7:3].") == []
     assert faults(run, "Acme has raised its dividend for 56 years [S7:3].") != []
+
+
+def test_a_pin_after_a_bracket_serves_the_figures_inside(run):
+    calc = "Both = (66,608 + 62,286) [S4:9] / (3,502 + 3,017) [S4:10]"
+    assert faults(run, "Revenue is 19.8 times gross profit.", calc) == []
+    assert faults(run, "Revenue is 19.8 times gross profit.", calc.replace("62,286", "62,386")) != []
+
+
+def test_a_result_under_another_name_may_be_the_input_of_a_table(run):
+    table = "| $ million | 2025 |\n|---|---|\n| Set aside | {} |\n| Doubled | 6,000 |"
+    calc = "Reserve = $1.5 billion [S4:13] * 2\nDoubled = Set aside * 2"
+    assert faults(run, table.format("3,000"), calc) == []
+    assert faults(run, table.format("3,100"), calc) != []
+
+
+def test_two_cells_do_not_vouch_for_each_other(run):
+    table = "| | 2025 |\n|---|---|\n| Plenty | 2,468 |\n| Few | 1,234 |"
+    assert faults(run, table, "Half = Plenty / 2\nTwice = Few * 2") == [("error", "quantitative_uncited")] * 2
+
+
+def test_a_price_from_memory_may_be_worked_on_as_an_assumption(run):
+    table = "| | Unit price | Order |\n|---|---|---|\n| Old model | $1,949† | {} |"
+    assert faults(run, table.format("$23,388"), "Order = Unit price * 12") == []
+    assert faults(run, table.format("$23,838"), "Order = Unit price * 12") != []
+
+
+def test_a_tables_scale_may_be_followed_by_a_remark(run):
+    table = "| 亿美元（基准情景） | 2025 |\n|---|---|\n| 两年退税 | 30 |"
+    assert faults(run, table, "两年退税 = $1.5 billion [S4:13] * 2") == []

@@ -12,6 +12,7 @@ _OPERATORS = {"+": "+", "-": "-", "−": "-", "–": "-", "*": "*", "×": "*", "
 _OPERATORS |= {"(": "(", "（": "(", ")": ")", "）": ")", "＋": "+", "－": "-"}
 _OPENER = re.compile(r"(previous|上期|上年|abs) ?[(（]", re.I)
 _COLUMN = re.compile(r" ?\[(?![A-Z]\d+[:\]：])([^\[\]]+)\]")
+_PINS = re.compile(r"(?:\[[A-Z]+\d+:[^\[\]]+\])+")
 ASSUMED_MARK = r"[(（] ?(?:assum\w+|advi[cs]ed?|estimated?|假设|建议|估计)[^()（）]*[)）]"
 # A figure keeps its pin, its mark, and the slash of "$49/month".
 _LITERAL = re.compile(
@@ -50,6 +51,10 @@ def read_formula(text: str, names: Collection[str]) -> tuple[str, list[Term]]:
         elif opener and opener[1].lower() == "abs":
             pieces.append("abs(")
             position = opener.end()
+        elif pieces[-1:] == [")"] and (pins := _PINS.match(text, position)):
+            inside = _terms_before_bracket(pieces)
+            terms[inside:] = [_pinned(term, pins[0]) for term in terms[inside:]]
+            position = pins.end()
         elif text[position] in _OPERATORS:
             pieces.append(_OPERATORS[text[position]])
             position += 1
@@ -58,6 +63,21 @@ def read_formula(text: str, names: Collection[str]) -> tuple[str, list[Term]]:
             term, position = _term(text, opener.end() if opener else position, longest_first)
             terms.append(term._replace(previous=bool(opener)))
     return " ".join(pieces).replace("* *", "**").replace("( ", "(").replace(" )", ")"), terms
+
+
+def _terms_before_bracket(pieces: Sequence[str]) -> int:
+    """The number of terms before the bracket that the last piece closes."""
+    depth = 0
+    for place in reversed(range(len(pieces))):
+        depth += (pieces[place] == ")") - pieces[place].endswith("(")
+        if not depth:
+            return sum(piece.startswith("{") for piece in pieces[:place])
+    return 0
+
+
+def _pinned(term: Term, pins: str) -> Term:
+    is_bare = not (term.is_name or _PINS.search(term.text) or re.search(ASSUMED_MARK, term.text, re.I))
+    return term._replace(text=f"{term.text} {pins}") if is_bare else term
 
 
 def _term(text: str, position: int, names: Sequence[str]) -> tuple[Term, int]:

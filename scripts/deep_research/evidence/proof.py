@@ -1,6 +1,6 @@
 """What stands behind each figure of a report. The gate, the reviewer, the closing note and the exports all ask here."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from deep_research.bundle.record import Record, is_authors_own
@@ -17,6 +17,8 @@ from deep_research.text.statements import Statement, statements
 
 # Fewer digits than this agree by chance too often to stand without a shared word.
 _TELLING_DIGITS = 3
+_TELLING_AMOUNT = 1000  # from here up, a round figure that is exact is no chance
+_LONGEST_CHAIN = 4  # of tables whose results are the next one's inputs
 
 State = Literal[
     "found",  # at its place in a source
@@ -75,22 +77,32 @@ class ReportProof:
         self._found = Repeats(one for one in known if one.first and one.first[1].status == "found")
         # An input may not be proved by a result, which would then vouch for itself.
         self.proofs = [self._proved(one, may_be_result=one.number not in workings.used_cells) for one in checked]
-        self._place_unstated_results(workings.used_cells)
+        self._place_unstated_results(workings.cells_under)
         self.inputs = [(line, self._proved(one, may_be_result=False)) for line, one in workings.literals]
 
-    def _place_unstated_results(self, input_cells: Collection[int]) -> None:
-        """A result that nothing states or builds on was declared for some figure, which may have only one digit."""
+    def _place_unstated_results(self, cells_under: Mapping[tuple[str, str], set[int]]) -> None:
+        """A result that nothing states was declared for some figure, under whatever name and however round.
+
+        It may prove an input of other formulas, once the cells that it rests on itself are proved.
+        """
         stated = {mark.result.label for one in self.proofs for mark in one.marks if mark.result}
-        inputs = {given.name for result in self.results for given in result.inputs}
-        left = (one for one in self.results if one.label not in stated and one.name not in inputs and not one.column)
-        unstated = Repeats(Known(one.amount, one.name, result=one) for one in left)
-        for checked, marks in (one for one in self.proofs if one.checked.number not in input_cells):
-            for place, mark in enumerate(marks):
-                figure, is_open = mark.verdict.figure, mark.state == "unproved" and mark.verdict.reason != "arithmetic"
-                is_open = is_open and figure.role == FACT and _may_repeat(checked, mark.verdict)
-                if is_open and (match := unstated.match(checked, figure)):
-                    marks[place] = _as_result(figure, match)
-                    checked.verdicts[place] = marks[place].verdict
+        steps = {given.name for result in self.results for given in result.inputs}
+        for _ in range(_LONGEST_CHAIN):
+            places = [(one, at) for one in self.proofs for at, mark in enumerate(one.marks) if _is_open(one, mark)]
+            open_cells = {one.checked.number for one, _ in places}
+            sound = [one for one in self.results if open_cells.isdisjoint(cells_under[one.name, one.column])]
+            results, placed = Repeats(Known(one.amount, one.name, one.column, one) for one in sound), 0
+            for (checked, marks), at in places if sound else ():
+                figure = marks[at].verdict.figure
+                if (match := results.match(checked, figure)) and (result := match.known.result):
+                    digits = significant_digits(figure)
+                    is_telling = digits >= _TELLING_DIGITS or (match.is_exact and abs(figure.value) >= _TELLING_AMOUNT)
+                    is_likely = digits > 1 or abs(figure.value) >= 10 or result.name not in steps
+                    if is_telling or (is_likely and result.label not in stated):
+                        marks[at], placed = _as_result(figure, match), placed + 1
+                        checked.verdicts[at] = marks[at].verdict
+            if not placed:
+                return
 
     def _literal(self, text: str, name: str) -> Checked:
         said = statements(text, self._sources.sources.keys())
@@ -185,6 +197,13 @@ class ReportProof:
         if twin and twin.known.first and twin.known.column == checked.statement.column_label and twin.shares_words:
             return _as_repeat(verdict.figure, twin, *twin.known.first)
         return None
+
+
+def _is_open(proof: Proof, mark: Mark) -> bool:
+    verdict = mark.verdict
+    is_amount = verdict.figure.role == FACT or proof.checked.statement.kind == "cell"
+    is_unproved = mark.state == "unproved" and verdict.reason != "arithmetic"
+    return is_unproved and is_amount and _may_repeat(proof.checked, verdict)
 
 
 def _found_amounts(checked: Checked) -> list[Verdict]:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from deep_research.evidence.formula import ASSUMED_MARK, Amount, FormulaError, Term, evaluate, read_formula
 from deep_research.evidence.source_pages import Checked
+from deep_research.evidence.voices import BACKGROUND_MARK
 from deep_research.figures.figure import FACT, Figure, Verdict
 from deep_research.figures.reading.inline_sums import is_constant
 from deep_research.figures.reading.units import UNITS
@@ -58,6 +59,7 @@ class Workings:
         self.problems: list[Problem] = []
         self.literals: list[tuple[str, Checked]] = []  # each with its line
         self.used_cells: set[int] = set()  # by statement number
+        self.cells_under: dict[tuple[str, str], set[int]] = {}  # that each result rests on, by its name and column
         self._check = check
         self._values: dict[str, dict[str, Input]] = {}
         self._cells: dict[Input, Checked] = {}
@@ -106,8 +108,11 @@ class Workings:
                 results.append(Result(name, column, formula, expression, known, amount))
         if not results:
             raise FormulaError("no column has all its inputs; give their rows the same column headers")
-        for used in (one for result in results for one in result.inputs if one in self._cells):
-            self.used_cells.add(self._cells[used].number)
+        for result in results:
+            cells = {self._cells[one].number for one in result.inputs if one in self._cells}
+            earlier = (self.cells_under[one.name, one.column] for one in result.inputs if one.origin == "result")
+            self.cells_under[name, result.column] = cells.union(*earlier)
+            self.used_cells |= cells
         self.results += results
         self._values[name.lower()] = {
             letters_and_digits(one.column): Input(name, one.column, one.amount, "result") for one in results
@@ -177,10 +182,10 @@ def _is_a_step(figure: Figure) -> bool:
 
 
 def main_verdict(checked: Checked) -> Verdict | None:
-    """The one amount of a cell. Background knowledge is no input."""
+    """The one amount of a cell."""
     amounts = [verdict for verdict in checked.verdicts if verdict.figure.kind not in ("date", "version", "time")]
     ranked = sorted(amounts, key=lambda verdict: (verdict.figure.kind == "year", verdict.figure.role != FACT))
-    return ranked[0] if ranked and "†" not in checked.text else None
+    return ranked[0] if ranked else None
 
 
 def amount_of(figure: Figure, value: float) -> Amount:
@@ -203,4 +208,5 @@ def _input(name: str, column: str, checked: Checked, verdict: Verdict) -> Input:
         value *= scale if round(scale) in (10**3, 10**4, 10**6, 10**8, 10**9) and not figure.unit else 1
     pin = checked.pin_of(verdict)
     origin: Literal["source", "assumed", "given"] = "source" if pin else "given"
-    return Input(name, column, amount_of(figure, value), "assumed" if verdict.status == "assumed" else origin, pin)
+    is_assumed = verdict.status == "assumed" or (not pin and BACKGROUND_MARK in checked.text)
+    return Input(name, column, amount_of(figure, value), "assumed" if is_assumed else origin, pin)

@@ -13,7 +13,7 @@ from deep_research.figures.reading.units import UNITS, same_currency
 
 # Calendar and unit factors, which need no source.
 _CONSTANTS = frozenset({24, 30, 31, 36, 48, 52, 60, 100, 360, 365, 730, 1000, 1024, 3600, 8760, 1e4, 1e6, 1e8, 1e9})
-_CONSTANTS |= {168, 366, 1440, 86_400, 604_800, 1024**2, 1024**3}
+_CONSTANTS |= {53, 168, 366, 1440, 86_400, 604_800, 1024**2, 1024**3}
 
 _OPENING = re.compile(r"\((?:(?:calculated|computed|calculation|计算|推算) ?:|(?:calculated|computed) (?:as|from) ) ?")
 # Arithmetic that is written out without the word: "($49 × 12)" and "$49 × 12 = $588".

@@ -133,7 +133,10 @@ def list_without_ids(
 ) -> str:
     """In the order of citing. Unless they are numbered, the undated pages of one site share a line."""
     groups: dict[str, list[Source]] = {}
-    for source in map(sources_by_id(record).__getitem__, cited):
+    sources = list(map(sources_by_id(record).__getitem__, cited))
+    # Said of most entries, it is said once for all.
+    mostly_abstracts = sum(map(is_abstract, sources)) > max(_MOST_IN_LINE, len(sources) / 2)
+    for source in sources:
         is_alone = numbers or source.get("published_at") or _remarks(record, source, say)
         groups.setdefault((not is_alone and urlsplit(source["url"]).hostname) or source["source_id"], []).append(source)
 
@@ -149,9 +152,9 @@ def list_without_ids(
             entry = say("semicolon").join(link(one, site) for one in (source, *others))
             entry = say("pair", name=as_text(site), value=entry) if site else entry
         else:
-            entry = link(source) + _imprint(source) + _remarks(record, source, say)
+            entry = link(source) + _imprint(source) + _remarks(record, source, say, mostly_abstracts)
         lines.append(f"{numbers[source['source_id']]}. {entry}" if numbers else f"- {entry}")
-    return "\n".join(lines)
+    return f"{say('mostly_abstracts')}\n\n" * mostly_abstracts + "\n".join(lines)
 
 
 def _site_of(pages: Sequence[Source]) -> str:
@@ -168,10 +171,11 @@ def _imprint(source: Source) -> str:
     return f". {imprint}" * bool(imprint)
 
 
-def _remarks(record: Record, source: Source, say: Phrases) -> str:
+def _remarks(record: Record, source: Source, say: Phrases, mostly_abstracts: bool = False) -> str:
     inherited = record.get("continuation", {}).get("inherited_sources", len(record["sources"]))
     is_new = record["sources"].index(source) >= inherited
-    return f" ({say('abstract_only')})" * is_abstract(source) + f" ({say('new')})" * is_new
+    how_read = f" ({say('full_text' if mostly_abstracts else 'abstract_only')})"
+    return how_read * (is_abstract(source) != mostly_abstracts) + f" ({say('new')})" * is_new
 
 
 def _publisher(source: Source) -> str:
