@@ -201,3 +201,17 @@ def test_no_tag_soup_loses_a_word(tags):
     document = convert_html("".join(f"{tag} w{place}x " for place, tag in enumerate(tags)).encode())
     assert all(f"w{place}x" in document.text for place in range(len(tags)))
     assert all(1 <= first <= last <= document.text.count("\n") for first, last in document.main_lines)
+
+
+def test_an_editions_name_gives_way_to_the_sites_own():
+    page = '<title>Tides rise - Port News</title><meta property="og:title" content="Tides rise">'
+    page += '<meta property="og:site_name" content="{}"><p>Text.</p>'
+    publishers = [convert_html(page.format(name).encode()).publisher for name in ("U.K.", "The Port")]
+    assert publishers == ["Port News", "The Port"]
+
+
+@pytest.mark.parametrize(("generator", "day"), [("MediaWiki 1.43", "2024-04-28"), ("WordPress", "2017-04-01")])
+def test_a_wiki_is_dated_by_its_last_edit(generator, day):
+    dates = '{"headline": "Tides", "datePublished": "2017-04-01", "dateModified": "2024-04-28"}'
+    page = f'<meta name="generator" content="{generator}"><script type="application/ld+json">{dates}</script><p>Text.'
+    assert convert_html(page.encode()).published_at == day

@@ -406,3 +406,31 @@ def test_a_price_from_memory_may_be_worked_on_as_an_assumption(run):
 def test_a_tables_scale_may_be_followed_by_a_remark(run):
     table = "| 亿美元（基准情景） | 2025 |\n|---|---|\n| 两年退税 | 30 |"
     assert faults(run, table, "两年退税 = $1.5 billion [S4:13] * 2") == []
+
+
+@pytest.mark.parametrize("sentence", ["The older plan cost $77 (unverified).", "旧套餐每月 77 元（待核）。"])
+def test_background_may_be_marked_in_words(run, sentence):
+    assert faults(run, sentence) == []
+    assert sentence in run.report and "†" not in run.report
+
+
+def test_a_documents_number_is_no_amount(run):
+    assert faults(run, "依据是国办发〔2018〕52号和115号文。") == []
+
+
+def test_a_cell_may_round_its_result_to_thousands(run):
+    table = "| | Rate (assumed) | Gain |\n|---|---|---|\n| Low | 3% | {} |"
+    calc = "Goods = $156,250 (assumed)\nGain = Rate * Goods"
+    assert faults(run, table.format("$5,000"), calc) == []
+    assert faults(run, table.format("$4,000"), calc) != []
+
+
+def test_assumptions_alone_make_no_appendix(run):
+    assert faults(run, "The pilot has 200 cases.", "Pilot cases = 200 (assumed)") == []
+    assert "appendix.md" not in run.report
+
+
+def test_a_mark_in_a_heading_covers_that_section_alone(run):
+    recalled = "### Older plans (unverified)\n\nThe first cost $77.\n\n| Plan | Price |\n|---|---|\n| Second | $88 |"
+    assert faults(run, recalled) == []
+    assert faults(run, f"{recalled}\n\n### Today\n\nSupport costs $99.") == [("error", "quantitative_uncited")]

@@ -8,9 +8,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from deep_research.bundle.store import Bundle
+from deep_research.evidence.claims import claims_of, is_background
+from deep_research.evidence.places import address_at
 from deep_research.gate.validate import validate_bundle
 from deep_research.research.phrases import Phrases
 from deep_research.research.writing.report import patch_report
+from deep_research.text.statements import statements
 from deep_research.workflow.checking import settle_and_validate
 from deep_research.workflow.delivery import deliver
 from loop_kit import PAGES, Run
@@ -357,3 +360,43 @@ def test_the_critic_is_told_of_dense_paragraphs_and_of_sources_for_what_is_recal
     noticed = run.bundle.read("work/tasks/critic.md").partition("## What the script noticed")[2]
     assert "The limit is 300." in noticed and 'Too dense to skim (1): "I would try' in noticed
     assert "may have a source at S1:" in noticed and "bees" not in noticed
+
+
+def test_write_names_what_is_hard_to_skim_and_still_passes(run):
+    crowded = " ".join(["The Pro plan costs $49 per month [S1:2]."] * 9)
+    said = deep("write", run.bundle.folder, stdin=f"{REPORT}\n{crowded}\n").stdout
+    assert "Too dense to skim (1)" in said and "12 citations crowd the text; 8 is plenty" in said
+    assert "skim" not in deep("write", run.bundle.folder, stdin=REPORT).stdout
+
+
+def test_a_task_takes_its_role_and_bundle_in_either_order(run):
+    assert "critic.md" in deep("task", run.bundle.folder, "critic").stdout
+    assert "The roles are" in deep("task", "poet", run.bundle.folder, expect=2).stderr
+
+
+def test_a_routine_label_closes_an_export_and_a_warning_opens_it(run):
+    def exported():
+        deep("export", run.bundle.folder, "--format", "md")
+        return run.bundle.read("exports/report.md").strip().split("\n\n")
+
+    assert exported()[-1] == "> **Complete, not yet reviewed.**"
+    run.note(sources={"S1,S2": "journalism first_party"})
+    assert exported()[1].startswith("> **Partial.**")
+
+
+def test_a_reviewer_is_not_asked_to_prove_what_a_later_mark_covers():
+    said = statements("The firm was founded in a garage in Oslo. It moved to Bergen later†.", [])
+    assert [is_background(claim) for claim in claims_of(said)] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("details", "fragment", "address"),
+    [
+        ({"format": "html"}, "S5.SS4", "https://arxiv.org/html/2605.1#S5.SS4"),
+        ({"format": "pdf"}, "page=3", "https://arxiv.org/pdf/2605.1#page=3"),
+        ({"format": "html"}, "", "https://arxiv.org/abs/2605.1"),
+    ],
+)
+def test_a_place_in_a_paper_opens_in_its_full_text(details, fragment, address):
+    source = {"access_status": "full_text", "details": {"arxiv_id": "2605.1", **details}}
+    assert address_at(source, "https://arxiv.org/abs/2605.1", fragment) == address

@@ -51,7 +51,11 @@ class Claim(NamedTuple):
 def claims_of(found: Iterable[Statement], summary_heading: str = "") -> list[Claim]:
     """Every statement that may assert something. Headings and labels do so only when they cite."""
     claims: list[Claim] = []
-    for statement in found:
+    said = list(found)
+    recalled = voices.under_a_later_mark(said)
+    for number, statement in enumerate(said):
+        if number in recalled:
+            statement = statement._replace(text=statement.text + voices.BACKGROUND_MARK)
         is_label = statement.kind == "heading" or (statement.kind == "cell" and _is_table_label(statement))
         is_label = is_label or _RUN_IN_LABEL.fullmatch(statement.raw) is not None
         if counted_characters(statement.text) == 0:

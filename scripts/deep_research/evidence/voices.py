@@ -69,8 +69,13 @@ def background_rows(said: Sequence[Statement]) -> set[int]:
 
 
 def under_a_later_mark(said: Sequence[Statement]) -> set[int]:
-    """Like a pin, a † covers the uncited sentences before it in its paragraph. By their place in `said`."""
-    covered, block = set(), 0
+    """Like a pin, a † covers the uncited sentences before it in its paragraph; in a heading, those of its section.
+
+    By their place in `said`.
+    """
+    marked = {one.headings for one in said if one.kind == "heading" and BACKGROUND_MARK in one.text}
+    marked = {headings for headings in marked if not headings[-1].startswith("# ")}
+    covered, block = {n for n, one in enumerate(said) if one.headings in marked and not one.own_citations}, 0
     for number, statement in reversed(list(enumerate(said))):
         if statement.kind != "sentence" or statement.own_citations:
             block = 0

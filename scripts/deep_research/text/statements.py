@@ -20,6 +20,7 @@ _SOURCE_NOTE = r"(?i)\W{0,3}(?:(?:data )?sources?|(?:数据|资料)?来源)(?:\W
 _FREE_DIGIT = r"(?<![A-Za-z0-9.@-])\d"
 _Group = tuple[Block, list["Statement"]]
 Item = TypeVar("Item")
+_UNVERIFIED = ("（待核）", "(待核)", " (unverified)")  # the † of background knowledge, for a formal text
 
 
 class _Loan(NamedTuple):
@@ -90,6 +91,8 @@ def _statement(
 ) -> Statement:
     markers = find_citations(raw, known)
     bare = without_citations(raw, markers)
+    for words in _UNVERIFIED if "核" in bare or "unverified" in bare else ():
+        bare = bare.replace(words, "†")
     text = _without_urls(plain_text(bare))
     prose = _without_urls(plain_text(bare, keep_code=False)) if "`" in bare else text
     own = _joined(marker.ids for marker in markers)

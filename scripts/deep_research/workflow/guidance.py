@@ -31,7 +31,7 @@ _RULING = '{"conflicts":[{"id":"C1","kind":"version|metric|scope|disagreement|un
 _UNKNOWN = '{"unknowns":[{"for":"Q1","what":"OPTION ...","checked":["S1"],"measure":"..."}]}'
 _CRITIC = (
     "This draft is correct, and only as good as what you would write unaided. Now better it: run "
-    "`deep task critic BUNDLE`, for a subagent or else for yourself, and revise by its notes."
+    "`deep task critic BUNDLE`, for a subagent or else for yourself."
 )
 _WANTED_SOURCES = ("missing_independent", "missing_source_kind")
 

@@ -83,12 +83,6 @@ def _lines_beyond_advice(reply: list[Proof], report: list[Proof], record: Record
     }
 
 
-def unproved_figures(bundle: Bundle, markdown: str) -> list[str]:
-    """Of a text that is not yet saved."""
-    marks = checked_reply(bundle, markdown).marks
-    return list(dict.fromkeys(mark.verdict.figure.text for mark in marks if mark.state == "unproved"))
-
-
 def follow_up_lines(record: Record, reply: Reply) -> list[str]:
     say = Phrases(language_of(record))
     note = say.joined([closing.in_plain_words(reply.marks, say), *closing.doubts(reply.marks, say)])

@@ -14,6 +14,7 @@ from deep_research.bundle.record import (
     question_ids,
 )
 from deep_research.bundle.traits import traits_of
+from deep_research.core import wording
 from deep_research.research.coverage.gaps import Gap, missing_checks
 from deep_research.research.frame.budget import QUERIES_PER_ROUND, is_spent, searches_left, tried_queries
 from deep_research.research.noting.rounds import ended_rounds, has_round, query_key
@@ -74,7 +75,9 @@ def writing_step(record: Record, draft: Draft) -> Step | None:
         ]
         return Step("write", lines)
     is_short = is_spent(record) and _is_unsettled(record)
-    lines = ["Write the finished report to a file, in your own way, and run `deep task critic BUNDLE FILE`."]
+    guide = wording.template(language_of(record), "report.md")
+    lines = [f"Read {guide}. Work out your findings, write the report, and run `deep write BUNDLE FILE`."]
+    lines += ["End each heading with the questions that its section answers, as {Q1,Q2}."] * (len(missing) > 1)
     return Step("write", ["The budget is spent, so the report will be partial."] * is_short + lines)
 
 

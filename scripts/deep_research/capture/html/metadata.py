@@ -56,6 +56,8 @@ def read_metadata(root: Element) -> Metadata:
     publisher = first("citation_journal_title", "citation_publisher", "og:site_name") or "".join(
         stated("publisher")[:1]
     )
+    tab = "".join(_clean(text_of(title)) for title in select(root, "//title[not(ancestor::svg)]")[:1])
+    publisher = _as_in_the_tab(publisher, tab, first("og:title")) if publisher == first("og:site_name") else publisher
     times = select(root, "//*[@itemprop='datePublished'] | //time[@pubdate or contains(@class, 'publish')]")
     dates = [*map(first, _DATE_KEYS[:4]), *stated("datePublished"), *map(first, _DATE_KEYS[4:])]
     if "wiki" in first("generator").lower():  # its text is that of the last edit, not of the first
@@ -63,7 +65,7 @@ def read_metadata(root: Element) -> Metadata:
     dates += [time.get("datetime") or text_of(time) for time in times[:1]]
     doi = re.search(r"10\.[0-9]{4,9}/\S+", first("citation_doi", "prism.doi", "dc.identifier"))
     return Metadata(
-        title=first("citation_title") or _title(root, first("og:title", "twitter:title"), publisher),
+        title=first("citation_title") or _title(root, tab, first("og:title", "twitter:title"), publisher),
         authors=[name for name in dict.fromkeys(authors) if "://" not in name and len(name) < 120][:_MAX_AUTHORS],
         publisher=publisher or first("dc.publisher"),
         published_at=next(filter(None, map(read_date, dates)), ""),
@@ -141,9 +143,16 @@ def _names(value: object, things: list[dict[str, Any]]) -> list[str]:
     return found
 
 
-def _title(root: Element, shared_title: str, site: str) -> str:
+def _as_in_the_tab(site: str, tab: str, headline: str) -> str:
+    """A site may give only its edition as its name, as "U.S.", and its real one after the headline."""
+    joint = _TITLE_JOINT.match(tab, len(headline)) if headline and tab.startswith(headline) else None
+    name = tab[joint.end() :] if joint else ""
+    is_edition = site.isupper() and site not in tab
+    return name if is_edition and name and not _TITLE_JOINT.search(name) else site
+
+
+def _title(root: Element, tab: str, shared_title: str, site: str) -> str:
     """The page's title, less the site's name where a heading or the site's own word shows which part that is."""
-    tab = "".join(_clean(text_of(title)) for title in select(root, "//title[not(ancestor::svg)]")[:1])
     headings = [text for heading in select(root, "//h1")[:5] if (text := _clean(text_of(heading)).rstrip("¶# "))]
     title = (shared_title if shared_title != site else "") or tab or "".join(headings[:1])
     for heading in headings:

@@ -143,6 +143,8 @@ def _is_label(lowered: str, figure: Figure, before: re.Match[str] | None) -> boo
         return True
     if figure.is_bare() and re.match(r"\([a-z]\)|-[kqf](?![a-z\d])", lowered[end : end + 3]):
         return True  # 401(k), 10-K
+    if figure.is_bare() and figure.value > 31 and lowered[end : end + 2].lstrip()[:1] == "号":
+        return True  # 52号文; a smaller one may be a day
     if lowered.startswith("24/7", start) or lowered.endswith("24/7", 0, end) or lowered.endswith("x86-64", 0, end):
         return True
     if (

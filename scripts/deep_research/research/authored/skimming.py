@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from deep_research.bundle.record import Record, language_of
-from deep_research.evidence.voices import BACKGROUND_MARK
 from deep_research.figures.figure import FACT
 from deep_research.figures.reading.extraction import read_figures
 from deep_research.research.authored.body import Body
@@ -13,7 +12,7 @@ from deep_research.text.markdown import scan
 from deep_research.text.plain import one_line, plain_text
 
 _MOST_WORDS, _MOST_FIGURES = 55, 5  # in a paragraph or bullet
-_WORDS_TO_A_CITATION, _WORDS_TO_A_MARK = 33, 120
+_WORDS_TO_A_CITATION = 33
 _ALWAYS_ALLOWED = 8
 _MOST_NAMED = 8
 
@@ -34,8 +33,6 @@ def skimming_lines(body: Body, record: Record) -> Iterator[str]:
     words = length_of(body, record) // characters_to_a_word
     if (count := sum(map(len, markers))) > (most := max(_ALWAYS_ALLOWED, words // _WORDS_TO_A_CITATION)):
         yield f"{count} citations crowd the text; {most} is plenty. Join those of one source in a paragraph or table."
-    if (count := body.markdown().count(BACKGROUND_MARK)) > (most := max(_ALWAYS_ALLOWED, words // _WORDS_TO_A_MARK)):
-        yield f"{count} {BACKGROUND_MARK} marks cost trust; {most} is plenty. Keep the facts that the decision needs."
 
 
 def _is_dense(text: str, characters_to_a_word: int) -> bool:
