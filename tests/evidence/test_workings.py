@@ -434,3 +434,11 @@ def test_a_mark_in_a_heading_covers_that_section_alone(run):
     recalled = "### Older plans (unverified)\n\nThe first cost $77.\n\n| Plan | Price |\n|---|---|\n| Second | $88 |"
     assert faults(run, recalled) == []
     assert faults(run, f"{recalled}\n\n### Today\n\nSupport costs $99.") == [("error", "quantitative_uncited")]
+
+
+def test_a_row_that_is_named_by_a_number_does_not_hide_that_number(run):
+    table = "| List | Rate (assumed) |\n|---|---|\n| 3 | 25% |\n| 4 | 15% |"
+    assert (
+        faults(run, f"{table}\n\nA quarter of the refund is $375 million.", "Quarter = $1.5 billion [S4:13] * 3 / 12")
+        == []
+    )

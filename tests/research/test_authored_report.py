@@ -379,7 +379,7 @@ def test_a_routine_label_closes_an_export_and_a_warning_opens_it(run):
         deep("export", run.bundle.folder, "--format", "md")
         return run.bundle.read("exports/report.md").strip().split("\n\n")
 
-    assert exported()[-1] == "> **Complete, not yet reviewed.**"
+    assert exported()[-1].startswith("> **Complete, not yet reviewed.**")
     run.note(sources={"S1,S2": "journalism first_party"})
     assert exported()[1].startswith("> **Partial.**")
 
@@ -400,3 +400,10 @@ def test_a_reviewer_is_not_asked_to_prove_what_a_later_mark_covers():
 def test_a_place_in_a_paper_opens_in_its_full_text(details, fragment, address):
     source = {"access_status": "full_text", "details": {"arxiv_id": "2605.1", **details}}
     assert address_at(source, "https://arxiv.org/abs/2605.1", fragment) == address
+
+
+def test_numbers_start_at_one_whatever_words_link_to(run):
+    with run.bundle.edit() as record:
+        record["frame"]["cite"] = "numbers"
+    run.write("# Acme {Q1,Q2}\n\n[The plan][S1:2] costs $49 per month. It reached 99.2% uptime in a test [S2:2].\n")
+    assert "test [[1]][S2:2]" in run.report and "\n1. [" in run.report and "\n2. [" in run.report

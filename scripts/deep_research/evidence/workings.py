@@ -20,6 +20,7 @@ from deep_research.text.plain import letters_and_digits, one_line
 
 MOST_FORMULAS = 300
 _TELLING_DIGITS = 3
+_LETTER = re.compile(r"[^\W\d]")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _SUM = re.compile(r"\W?[\d,.]+(?: ?\+ ?\W?[\d,.]+)+")
 REMARK = re.compile(r" ?[(（][^()（）]*[)）]$")
@@ -88,7 +89,8 @@ class Workings:
                         total = sum(_input(row, column, cell, one).amount.value for one in cell.verdicts)
                         value = value._replace(amount=value.amount._replace(value=total))
                     self._cells[value] = cell
-                    for name in {row.lower(), REMARK.sub("", row.lower())} - {""}:
+                    # In a formula, "3" is the number and never the row of List 3.
+                    for name in filter(_LETTER.search, {row.lower(), REMARK.sub("", row.lower())}):
                         named.setdefault(name, {})[letters_and_digits(column)] = value
             self._values |= named
 

@@ -96,10 +96,12 @@ class Edition:
 
     @property
     def closing_notices(self) -> list[Notice]:
-        """An author's report has a closing note on what was checked, so a draft's label stands alone after it."""
-        closing = (notice for notice in self.notices if notice not in self.opening_notices)
-        is_noted = is_authors_own(self.record)
-        return [Notice(one.kind, one.title) if is_noted and one.kind == "complete_draft" else one for one in closing]
+        return [notice for notice in self.notices if notice not in self.opening_notices]
+
+    @property
+    def is_label_printed(self) -> bool:
+        """On paper, an author's closing note says all that the label of a complete draft would."""
+        return self.label != "complete_draft" or not is_authors_own(self.record)
 
     @property
     def byline(self) -> str:

@@ -42,8 +42,10 @@ def to_docx(edition: Edition) -> bytes:
     for reference in edition.references:
         writer.reference(reference)
     writer.body(parse(edition, appendix=True))
+    document.core_properties.content_status = edition.notices[0].title
     for notice in edition.closing_notices:
-        writer.notice(notice)
+        if edition.is_label_printed or notice.kind != edition.label:
+            writer.notice(notice)
     if edition.is_long:
         writer.contents(opening)
     for run in document.element.xpath("//w:r[w:t]") if edition.is_right_to_left else ():

@@ -196,13 +196,14 @@ class Layout:
         cited = list(dict.fromkeys(name for line in markers for one in line for name in one.ids if name in self._known))
         usual = "numbers" if traits_of(self.record).reads_papers else "ids"
 
-        def shows_ids() -> bool:
+        def shown_ids() -> list[str]:
             shown = self._linker.linked(text)
-            return any(f"[{name}]" in shown for name in cited)
+            return sorted((name for name in cited if f"[{name}]" in shown), key=lambda name: shown.index(f"[{name}]"))
 
-        if self.record["frame"].get("cite", usual) == "numbers" and shows_ids():
+        if self.record["frame"].get("cite", usual) == "numbers" and (shown := shown_ids()):
+            cited = list(dict.fromkeys([*shown, *cited]))  # a source that only words link to leaves no gap
             self._linker.numbers = {name: number for number, name in enumerate(cited, 1)}
-        if not cited or shows_ids():
+        if not cited or shown_ids():
             self._linker.numbers = {}
             return closing.source_list(self.record, cited, self._linker.address, self.say)
         return closing.list_without_ids(self.record, cited, self._linker.address, self.say, self._linker.numbers)

@@ -59,7 +59,7 @@ def percentages(proof: ReportProof) -> dict[str, bool]:
 
 def shown_row(row: Sequence[Result], say: Phrases, shown_as: Mapping[str, bool]) -> list[str]:
     """A row of ratios is all in per cent or all in multiples."""
-    in_percent = shown_as.get(row[0].name, all(abs(one.amount.value) < 1.5 for one in row))
+    in_percent = shown_as.get(row[0].name, all(abs(one.amount.value) < 1 for one in row))
     amounts = (one.amount._replace(is_ratio=one.amount.is_ratio and in_percent) for one in row)
     return [shown_amount(amount, say.entries["scales"]) for amount in amounts]
 
