@@ -407,3 +407,9 @@ def test_numbers_start_at_one_whatever_words_link_to(run):
         record["frame"]["cite"] = "numbers"
     run.write("# Acme {Q1,Q2}\n\n[The plan][S1:2] costs $49 per month. It reached 99.2% uptime in a test [S2:2].\n")
     assert "test [[1]][S2:2]" in run.report and "\n1. [" in run.report and "\n2. [" in run.report
+
+
+def test_a_one_digit_figure_nearby_does_not_replace_the_authors_pin(run):
+    run.add({"https://acme.example/news": "# News\n\nThe board raised the dividend.\nThe dividend rose 5%.\n"})
+    run.write(f"{REPORT}\nThe dividend rose 5% [S4:3].")
+    assert "[S4:3,4]" in run.report

@@ -1,6 +1,7 @@
 """A pin that is a few lines off is put right."""
 
 from deep_research.evidence.proof import ReportProof
+from deep_research.evidence.repeats import significant_digits
 from deep_research.research.authored.pin_links import rewritten, written
 from deep_research.text.citations import Pin
 from deep_research.text.statements import Statement
@@ -26,7 +27,9 @@ class PinMoves:
                 for line in range(holder.line, holder.end_line + 1):
                     if mark.verdict.moved:
                         self._wanted.setdefault((line, old), []).append(found)
-                    elif mark.verdict.figure.kind != "year":
+                    # One digit is near any line by chance, so the author's line stays too.
+                    is_sure_move = mark.verdict.moved and significant_digits(mark.verdict.figure) > 1
+                    if not is_sure_move and mark.verdict.figure.kind != "year":
                         self._serving.add((line, old))
 
     def described(self) -> list[str]:
