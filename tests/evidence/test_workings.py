@@ -442,3 +442,9 @@ def test_a_row_that_is_named_by_a_number_does_not_hide_that_number(run):
         faults(run, f"{table}\n\nA quarter of the refund is $375 million.", "Quarter = $1.5 billion [S4:13] * 3 / 12")
         == []
     )
+
+
+def test_an_estimate_may_be_rounded_to_two_digits(run):
+    calc = "Saving = $63 (assumed) * 12"
+    assert faults(run, "The saving is $760.", calc) == []
+    assert faults(run, "The saving is $780.", calc) != []

@@ -329,6 +329,8 @@ def test_an_answer_from_memory_is_open_and_called_unconfirmed(tmp_path):
     assert run.label() == "partial" and "is unconfirmed" in run.report and "not finished" not in run.report
     said = deep("deliver", run.bundle.folder, "--reply", "-", stdin="It costs $49 a month.").stdout
     assert "Still open: How reliable" in said and "confirm it before acting" in said
+    run.note(unknowns=[{"for": "Q2", "what": "Uptime", "checked": ["S1"], "measure": "Ask"}])
+    assert "is unconfirmed" in run.report and "of this kind" not in run.report
 
 
 def test_the_pages_of_one_manual_share_a_line_of_the_sources(run):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from deep_research.bundle.record import Record, is_authors_own
 from deep_research.evidence import voices
 from deep_research.evidence.formula import Amount
-from deep_research.evidence.repeats import Known, Match, Repeats, significant_digits, states
+from deep_research.evidence.repeats import Known, Match, Repeats, significant_digits, states, states_result
 from deep_research.evidence.source_pages import Checked, SourcePages
 from deep_research.evidence.statement_check import check_statement, check_statements
 from deep_research.evidence.workings import Problem, Result, Workings, amount_of, main_verdict
@@ -300,7 +300,7 @@ def _against_its_formula(checked: Checked, verdict: Verdict, known: Known) -> Ma
     # A column keeps one number of decimals, or whole thousands, however small a cell is.
     step = figure.step if figure.step < 1 else 1000 * bool(figure.value and figure.value % 1000 == 0)
     is_rounded = abs(known.amount.value / unit.value - figure.value) <= step / 2
-    if is_rounded or states(checked, figure, known.amount):
+    if is_rounded or states_result(checked, figure, known.amount):
         return Mark(Verdict(figure, "calculated"), "calculated", result=known.result)
     gives = f"{known.amount.value / unit.value:,.5g}{'%' * unit.is_ratio}"
     return Mark(Verdict(verdict.figure, "missing", nearest=gives, reason="arithmetic"), "unproved", result=known.result)

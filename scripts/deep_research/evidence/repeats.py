@@ -10,7 +10,7 @@ from deep_research.evidence.formula import Amount
 from deep_research.evidence.source_pages import Checked
 from deep_research.evidence.workings import REMARK, Result, amount_of, main_verdict
 from deep_research.figures.figure import FACT, Figure, Verdict
-from deep_research.figures.matching.values import closeness
+from deep_research.figures.matching.values import ABOUT, closeness
 from deep_research.figures.reading.context import Context, hedge_of
 from deep_research.text.plain import letters_and_digits
 from deep_research.text.statements import Statement
@@ -67,7 +67,7 @@ class Repeats:
         return self._named.get(whole) or self._named.get((whole[1], whole[0])) or (like if is_alike else None)
 
     def match(self, checked: Checked, figure: Figure) -> Match | None:
-        candidates = [one for one in self._near(checked, figure) if states(checked, figure, one.amount)]
+        candidates = [one for one in self._near(checked, figure) if _is_stated(checked, figure, one)]
         if not candidates:
             return None
         statement = checked.statement
@@ -108,7 +108,17 @@ class Repeats:
         return is_plain and len(years) == len(own) == 1 and years != own and years <= self._years
 
 
-def states(checked: Checked, figure: Figure, amount: Amount) -> bool:
+def _is_stated(checked: Checked, figure: Figure, known: Known) -> bool:
+    return (states_result if known.result else states)(checked, figure, known.amount)
+
+
+def states_result(checked: Checked, figure: Figure, amount: Amount) -> bool:
+    """An author may round its own estimate to two digits without saying "about", as $760 for $756."""
+    is_round = figure.step >= 1 and figure.value % (10 * figure.step) == 0 and significant_digits(figure) > 1
+    return states(checked, figure, amount, ABOUT if is_round else "")
+
+
+def states(checked: Checked, figure: Figure, amount: Amount, usual_hedge: str = "") -> bool:
     """Whether the figure is that amount, rounded or in another unit. Prose may put the sign in words."""
     if figure.kind in ("year", "date", "version", "time", "rank"):
         return False
@@ -128,7 +138,7 @@ def states(checked: Checked, figure: Figure, amount: Amount) -> bool:
     elif not amount.units and (figure.unit or (figure.is_bare() and amount.is_ratio)):
         is_percent = "%" in checked.context + checked.statement.row_label or _POINTS.match(checked.text, figure.end)
         values += [amount.value] + [amount.value * 100] * bool(is_percent)
-    hedge = hedge_of(checked.text, figure)
+    hedge = hedge_of(checked.text, figure) or usual_hedge
     return any(closeness(figure._replace(role=FACT), value, hedge) for value in values)
 
 

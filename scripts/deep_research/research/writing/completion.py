@@ -52,8 +52,10 @@ def _steps(
         return [say("step_fetch")] if gaps else [] if written else [say("step_write")]
     if traits_of(record).quotes_only:
         return [say("step_judge" if has_evidence else "step_unanswered_ask")]
+    if not has_evidence and written and coverage["missing_source_kinds"] and is_counter_searched(record, name):
+        return [say("step_confirm")]
     if not has_evidence and not (written and any(u["question_id"] == name for u in record.get("unknowns", []))):
-        return [say("step_confirm" if written and is_counter_searched(record, name) else "step_evidence")]
+        return [say("step_evidence")]
     unsettled = any("round" in code or "satur" in code or "checks" in code for code, _ in gaps)
     aims = map(say, coverage["missing_checks"] or coverage["required_checks"] or ["counterevidence"])
     steps = [
