@@ -37,7 +37,6 @@ def to_docx(edition: Edition) -> bytes:
         document.add_paragraph(line, "Subtitle")
     for notice in edition.opening_notices:
         writer.notice(notice)
-    opening = document.paragraphs[-1]
     writer.body(parse(edition))
     for reference in edition.references:
         writer.reference(reference)
@@ -47,7 +46,7 @@ def to_docx(edition: Edition) -> bytes:
         if edition.is_label_printed or notice.kind != edition.label:
             writer.notice(notice)
     if edition.is_long:
-        writer.contents(opening)
+        writer.contents()
     for run in document.element.xpath("//w:r[w:t]") if edition.is_right_to_left else ():
         if _RIGHT_TO_LEFT.search(run.text):
             run.get_or_add_rPr().get_or_add_rtl()
@@ -81,8 +80,8 @@ class _Writer:
             paragraph.add_run(f"• {text}" if index else text)
         paragraph.paragraph_format.space_after = Pt(8)
 
-    def contents(self, after: Any) -> None:
-        """A field, filled in with the headings. Word works out their pages when it updates its fields."""
+    def contents(self) -> None:
+        """A field with the headings, after the opening answer. Word adds their pages when it updates its fields."""
         listed = [(number, level, text) for number, (level, text) in enumerate(self._headings) if level < 3]
         if len(listed) < 4:
             return
@@ -93,8 +92,9 @@ class _Writer:
             link.append(line.add_run(text)._r)
         lines[1]._p.pPr.addnext(field_mark("begin", 'TOC \\o "1-2" \\h \\z'))
         lines[-1]._p.append(field_mark("end"))
-        for line in reversed(lines):
-            after._p.addnext(line._p)
+        first = next(one for one in self.document.paragraphs if one.style.name.startswith("Heading"))
+        for line in lines:
+            first._p.addprevious(line._p)
 
     def body(self, tokens: list[Token]) -> None:
         table_start = None

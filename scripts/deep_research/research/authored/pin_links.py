@@ -115,7 +115,7 @@ class Linker:
         if short_name is not None and places[0].unit == "page":
             return f"[{self._say('in_brackets', text=f'{short_name}{label}'.strip())}]{written([name], own)}"
         if name in self.numbers:
-            is_short = len(label) <= _LONGEST_PLACE and label[-1:].isdigit()
+            is_short = len(label) <= _LONGEST_PLACE and label[-1:].isdigit() and places[0].unit != "line"
             return f"[[{self.numbers[name]}{f',{label}' * is_short}]]{written([name], own)}"
         return f"[[{name}]{label}]{written([name], own)}"
 
