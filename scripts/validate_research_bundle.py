@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Launcher for the validator. Any Python can parse this file, so an old one can hand over to a newer."""
 
+import gc
 import os
 import sys
 
@@ -19,6 +20,8 @@ sys.dont_write_bytecode = True
 # A program that loads this file by its path has not put its folder on the search path.
 if _HERE not in sys.path:
     sys.path.insert(0, _HERE)
+if __name__ == "__main__":
+    gc.disable()  # already for the imports, which are a third of a run
 
 from deep_research.gate.validate import validate_bundle  # noqa: E402
 
