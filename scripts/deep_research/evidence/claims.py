@@ -52,7 +52,7 @@ def claims_of(found: Iterable[Statement], summary_heading: str = "") -> list[Cla
     """Every statement that may assert something. Headings and labels do so only when they cite."""
     claims: list[Claim] = []
     said = list(found)
-    recalled = voices.under_a_later_mark(said)
+    recalled = voices.covered_by_a_mark(said)
     for number, statement in enumerate(said):
         if number in recalled:
             statement = statement._replace(text=statement.text + voices.BACKGROUND_MARK)

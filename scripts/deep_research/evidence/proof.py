@@ -58,7 +58,7 @@ class ReportProof:
         self.problems: list[Problem] = []
         self.inputs: list[tuple[str, Proof]] = []  # the figures written into formulas, each with its line
         if is_authors_own(record):
-            self._background = voices.under_a_later_mark(said)
+            self._background = voices.covered_by_a_mark(said)
             # Paragraphs whose closing pin also proves an earlier sentence.
             self._sharing_pins = {
                 one.statement.block

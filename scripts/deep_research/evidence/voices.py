@@ -68,7 +68,7 @@ def background_rows(said: Sequence[Statement]) -> set[int]:
     return marked and marked - {one.line for one in said if one.own_citations}
 
 
-def under_a_later_mark(said: Sequence[Statement]) -> set[int]:
+def covered_by_a_mark(said: Sequence[Statement]) -> set[int]:
     """Like a pin, a † covers the uncited sentences before it in its paragraph; in a heading, those of its section.
 
     By their place in `said`.

@@ -46,6 +46,11 @@ class Result(NamedTuple):
     def label(self) -> str:
         return f"{self.name}, {self.column}" if self.column else self.name
 
+    @property
+    def has_arithmetic(self) -> bool:
+        """False where the formula only gives its one input a name."""
+        return self.expression != "{0}"
+
 
 class Problem(NamedTuple):
     line: str

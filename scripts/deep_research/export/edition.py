@@ -96,12 +96,12 @@ class Edition:
 
     @property
     def closing_notices(self) -> list[Notice]:
-        return [notice for notice in self.notices if notice not in self.opening_notices]
+        opening = self.opening_notices
+        return [notice for notice in self.notices if notice not in opening]
 
-    @property
-    def is_label_printed(self) -> bool:
+    def is_printed(self, notice: Notice) -> bool:
         """On paper, an author's closing note says all that the label of a complete draft would."""
-        return self.label != "complete_draft" or not is_authors_own(self.record)
+        return not (notice.kind == self.label == "complete_draft" and is_authors_own(self.record))
 
     @property
     def byline(self) -> str:

@@ -91,7 +91,7 @@ def _statement(
 ) -> Statement:
     markers = find_citations(raw, known)
     bare = without_citations(raw, markers)
-    for words in _UNVERIFIED if "核" in bare or "unverified" in bare else ():
+    for words in _UNVERIFIED:
         bare = bare.replace(words, "†")
     text = _without_urls(plain_text(bare))
     prose = _without_urls(plain_text(bare, keep_code=False)) if "`" in bare else text

@@ -42,7 +42,7 @@ def _results(layout: Layout, before: Body) -> Iterator[str]:
     changed = [line for line in layout.body.workings.split("\n") if line and line not in earlier]
     for result in layout.proof.results:
         is_new = any(line.startswith(("|", result.name)) for line in changed)
-        if is_new and (result.expression != "{0}" or result.inputs[0].origin == "result"):
+        if is_new and (result.has_arithmetic or result.inputs[0].origin == "result"):
             rows.setdefault(result.name, []).append(result)
     said: list[str] = []
     for name, row in rows.items():

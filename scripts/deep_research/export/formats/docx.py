@@ -43,7 +43,7 @@ def to_docx(edition: Edition) -> bytes:
     writer.body(parse(edition, appendix=True))
     document.core_properties.content_status = edition.notices[0].title
     for notice in edition.closing_notices:
-        if edition.is_label_printed or notice.kind != edition.label:
+        if edition.is_printed(notice):
             writer.notice(notice)
     if edition.is_long:
         writer.contents()

@@ -158,7 +158,7 @@ def list_without_ids(
 
 
 def _site_of(pages: Sequence[Source]) -> str:
-    """Its publisher, or the name after the dash in a title such as "event - Apache HTTP Server"."""
+    """The name after the dash that titles share, as in "event - Apache HTTP Server"; else the publisher."""
     endings = Counter(parts[2] for page in pages if (parts := _TITLE_AND_SITE.fullmatch(page["title"])))
     return next((name for name, count in endings.most_common(1) if count > 1), _publisher(pages[0]))
 

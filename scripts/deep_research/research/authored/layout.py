@@ -61,7 +61,7 @@ class Layout:
         self._derive()
         inputs = workings_appendix.with_source_column(self._inputs, self._known, self.say)
         results = workings_appendix.result_blocks(self.proof, self._known, self.say)
-        is_worked = inputs or any(one.expression != "{0}" or one.inputs[0].pin for one in self.proof.results)
+        is_worked = inputs or any(one.has_arithmetic or one.inputs[0].pin for one in self.proof.results)
         self._workings = "\n\n".join(filter(None, [inputs, *results])) if is_worked else ""
         self._head = self._shown(self._opening())
         self._tail = self._shown(self._ending())

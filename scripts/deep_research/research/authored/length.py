@@ -8,8 +8,12 @@ from deep_research.text.citations import find_citations, without_citations
 from deep_research.text.plain import plain_text
 
 
+def counts_characters(record: Record) -> bool:
+    return language_of(record) in ("zh", "ja")
+
+
 def length_line(body: Body, record: Record) -> str:
-    unit = "characters" if language_of(record) in ("zh", "ja") else "words"
+    unit = "characters" if counts_characters(record) else "words"
     return f"Length: {length_of(body, record)} {unit}."
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from deep_research.bundle.record import Record, language_of
+from deep_research.bundle.record import Record
 from deep_research.figures.figure import FACT
 from deep_research.figures.reading.extraction import read_figures
 from deep_research.research.authored.body import Body
-from deep_research.research.authored.length import length_of, words_in
+from deep_research.research.authored.length import counts_characters, length_of, words_in
 from deep_research.text.citations import find_citations, without_citations
 from deep_research.text.markdown import scan
 from deep_research.text.plain import one_line, plain_text
@@ -19,7 +19,7 @@ _MOST_NAMED = 8
 
 def skimming_lines(body: Body, record: Record) -> Iterator[str]:
     known = frozenset(source["source_id"] for source in record["sources"])
-    characters_to_a_word = 2 if language_of(record) in ("zh", "ja") else 1
+    characters_to_a_word = 2 if counts_characters(record) else 1
     blocks = [block for block in scan(body.markdown()) if block.kind in ("paragraph", "row")]
     markers = [find_citations(block.text, known) for block in blocks]
     paragraphs = (
