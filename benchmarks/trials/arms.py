@@ -55,11 +55,12 @@ def served(folder):
 
 
 def report_of(arm_folder):
-    """The newest report that the arm wrote, or None."""
+    """The newest report that the arm wrote, in the copy that its reply names, or None."""
     work = arm_folder / "work"
     reports = arm_folder.rglob("final_report.md") if arm_folder.name == "skill" else work.glob("report.md")
     written = [path for path in reports if ".agents" not in path.parts]
-    return max(written, key=lambda path: path.stat().st_mtime, default=None)
+    newest = max(written, key=lambda path: path.stat().st_mtime, default=None)
+    return newest and next(newest.parent.glob("report.md"), newest)
 
 
 def furnish(folder, name, work, but=""):

@@ -1,5 +1,7 @@
 """Pins, workings and voices, as an author meets them through `write`."""
 
+from datetime import date, timedelta
+
 import pytest
 
 from deep_research.evidence.formula import Amount, FormulaError, evaluate, read_formula
@@ -75,7 +77,7 @@ def test_one_formula_serves_a_row_and_its_results_stand_anywhere(run, sentence):
     assert "| Gross margin | 4.8% | 5.3% | 13.5% | 12.6% | Gross profit ÷ Revenue |" in run.bundle.read("appendix.md")
     assert "Gross profit ÷" not in run.report and "[calculations](appendix.md)" in run.report
     deep("export", run.bundle.folder, "--format", "md")
-    assert "and calculations recomputed" in run.bundle.read("exports/report.md")
+    assert "and the calculations were redone" in run.bundle.read("exports/report.md")
 
 
 def test_a_table_of_inputs_is_checked_though_only_the_appendix_shows_it(run):
@@ -83,6 +85,67 @@ def test_a_table_of_inputs_is_checked_though_only_the_appendix_shows_it(run):
     assert faults(run, text, TABLE + calc) == []
     assert "62,286" not in run.report and "62,286" in run.bundle.read("appendix.md") and "- [S5]" in run.report
     assert "figure_contradicted" in str(faults(run, text, TABLE.replace("3,017 | 3,502", "3,502 | 3,017") + calc))
+
+
+def test_a_few_sums_are_not_worth_a_link_to_the_appendix(run):
+    assert faults(run, "A year costs $588.", "Year = $49 [S1:2] * 12") == []
+    assert "$49 × 12" in run.bundle.read("appendix.md") and "appendix.md" not in run.report
+
+
+def test_one_pin_serves_the_figures_of_its_formula(run):
+    formula = "Gross margin = 3,502 / 66,608 [S4:9-10]"
+    assert faults(run, "Acme's gross margin was 5.3%.", formula) == []
+    assert ("error", "workings_input_uncited") in faults(run, "It was 5.3%.", formula.replace("3,502", "3,520"))
+
+
+def test_a_row_in_dollars_is_not_scaled_by_its_table(run):
+    inputs = "| $ million | 2025 |\n| Revenue [S4:9] | 66,608 |\n| Price in dollars (assumed) | 400 |\n"
+    assert faults(run, "That buys 166.5 million shares.", f"{inputs}Shares = Revenue / Price in dollars") == []
+
+
+def test_a_bare_input_takes_a_chinese_sources_scale(run):
+    run.add({"https://news.example/tram": "# 有轨电车\n\n该线年收入160万元，年运营成本约4000万元。\n"})
+    assert faults(run, "收入只够成本的 4%。", "收入成本比 = 160 [S7:3] / 4000 [S7:3]") == []
+
+
+def test_an_unreadable_formula_is_named_first_and_what_follows_from_it_once(run):
+    text = "## More\n\nIt grows to $1,629.\n\nThat is $629 more.\n\n```calc\nSum = 1.05 ^ 10 years (assumed)\n```"
+    lines = deep("write", run.bundle.folder, stdin=text, expect=1).stdout.split("\n")
+    errors = [line for line in lines if line.startswith("error")]
+    assert "an exponent is a plain count" in errors[0] and "Likewise 1 more: $629" in errors[1]
+
+
+@pytest.mark.parametrize(
+    ("sound", "slip"),
+    [
+        ("An expired login returns 401.", "An expired login returns 401 rows."),
+        ("Most of each $100 goes on storage.", "About $100 goes on storage."),
+        ("| Case | Saving |\n|---|---|\n| No change | $0 |", "| Case | Saving |\n|---|---|\n| No change | $70 |"),
+        ("Set `QUEUE_VISIBILITY_TIMEOUT` [S6:5].", "Set `QUEUE_VISIBLE_TIMEOUT` [S6:5]."),
+    ],
+)
+def test_what_claims_nothing_new_needs_no_source(run, sound, slip):
+    assert faults(run, sound) == [] and faults(run, slip) != []
+
+
+def test_a_day_in_the_readers_diary_needs_no_source(run):
+    today = date.fromisoformat(run.record["research_as_of"][:10])
+    assert faults(run, f"The board meets on {today + timedelta(40)}.") == []
+    assert faults(run, f"The board met on {today - timedelta(40)}.") != []
+
+
+def test_a_multiple_whose_backslash_was_lost_is_found(run):
+    run.add({"https://papers.example/kernel": "# Kernel\n\nOur kernel delivers a 3.00times speedup.\n"})
+    assert faults(run, "The kernel gives a 3× speedup [S7:3].") == []
+    assert faults(run, "The kernel gives a 4× speedup [S7:3].") != []
+
+
+def test_a_tests_output_may_print_the_unit_first(run):
+    run.add({"https://logs.example/run": "# Run\n\nerrors 0 peak log MB 49 exit 0\n"})
+    with run.bundle.edit() as record:
+        record["sources"][-1]["captured_by"] = "measurement"
+    assert "error" not in str(faults(run, "The log peaked at 49 MB [S7:3]."))
+    assert "error" in str(faults(run, "The log peaked at 49 GB [S7:3]."))
 
 
 def test_an_assumed_value_may_be_named_in_other_words(run):

@@ -185,8 +185,8 @@ def test_the_reply_is_checked_like_the_report(run):
     lines = deep(
         "deliver", run.bundle.folder, "--reply", "-", stdin="Take it: it costs $49 a month."
     ).stdout.splitlines()
-    assert lines[0] == "Take it: it costs $49 a month." and lines[-1].endswith("final_report.md")
-    assert lines[1] == "" and lines[2].startswith("Full report, with its cited figures checked")
+    assert lines[0] == "Take it: it costs $49 a month." and lines[-1].endswith("report.md")
+    assert lines[1] == "" and lines[2].startswith("Full report (cited figures checked)")
 
 
 def test_a_follow_up_is_checked_and_changes_nothing_until_it_is_added(run):
@@ -197,7 +197,7 @@ def test_a_follow_up_is_checked_and_changes_nothing_until_it_is_added(run):
     said = deep("check", run.bundle.folder, "--reply", "-", stdin=answer).stdout
     assert (
         "97.4% ([S2] § Storage test)" in said
-        and "calculations recomputed" in said
+        and "calculations were redone" in said
         and run.bundle.candidate_hashes() == hashes
     )
     run.write(answer)
@@ -305,8 +305,8 @@ def test_a_pin_may_stand_inside_emphasis(run, said):
 def test_references_can_be_numbered_in_the_order_of_citing(run):
     with run.bundle.edit() as record:
         record["frame"]["cite"] = "numbers"
-    run.write("# Acme {Q1,Q2}\n\nIt reached 99.2% uptime in a test [S2:2], and [costs $49 per month][S1:2].")
-    assert "test [[1]][S2:2], and [costs $49 per month][S1:2]." in run.report
+    run.write("# Acme {Q1,Q2}\n\nIt passed a test [S2:2], and [costs $49 per month][S1:2]. Billing is monthly [S1:3].")
+    assert "test [[1]][S2:2], and costs $49 per month [[2]][S1:2]." in run.report
     assert "\n1. [Storage test](https://lab.example/test)\n2. [Acme pricing]" in run.report
     hashes = run.bundle.candidate_hashes()
     assert settle_and_validate(run.bundle)["findings"] == [] and run.bundle.candidate_hashes() == hashes
@@ -328,7 +328,9 @@ def test_an_answer_from_memory_is_open_and_called_unconfirmed(tmp_path):
     )
     assert run.label() == "partial" and "is unconfirmed" in run.report and "not finished" not in run.report
     said = deep("deliver", run.bundle.folder, "--reply", "-", stdin="It costs $49 a month.").stdout
-    assert "Still open: How reliable" in said and "confirm it before acting" in said
+    assert "No source was found for “How reliable" in said
+    opening = run.bundle.read("report.md").split("\n\n")
+    assert opening[1].startswith("*No source was found for “How reliable") and opening[2] == "## Price"
     run.note(unknowns=[{"for": "Q2", "what": "Uptime", "checked": ["S1"], "measure": "Ask"}])
     assert "is unconfirmed" in run.report and "of this kind" not in run.report
 
@@ -351,24 +353,23 @@ def test_a_delivered_report_outlives_a_change_of_wording(run, monkeypatch):
     deliver(run.bundle)
     assert run.bundle.candidate_hashes() == hashes
     edit(run, "and steady.", "and very steady.")
-    assert "a later release says otherwise" in run.report
+    assert "later release says otherwise" in run.report
 
 
-def test_the_critic_is_told_of_dense_paragraphs_and_of_sources_for_what_is_recalled(run):
-    dense = "I would try 11 GB, 22 GB, 33 GB, 44 GB, 55 GB and 66 GB."
+def test_the_critic_is_told_of_the_length_and_of_sources_for_what_is_recalled(run):
     recalled = "The plan can be cancelled at any time†. Its founder keeps bees†."
-    deep("write", run.bundle.folder, "--words", "300", stdin=f"{REPORT}\n{dense}\n\n{recalled}\n")
+    deep("write", run.bundle.folder, "--words", "300", stdin=f"{REPORT}\n{recalled}\n")
     deep("task", "critic", run.bundle.folder)
     noticed = run.bundle.read("work/tasks/critic.md").partition("## What the script noticed")[2]
-    assert "The limit is 300." in noticed and 'Too dense to skim (1): "I would try' in noticed
+    assert "The limit is 300." in noticed
     assert "may have a source at S1:" in noticed and "bees" not in noticed
 
 
-def test_write_names_what_is_hard_to_skim_and_still_passes(run):
+def test_write_names_crowded_citations_and_still_passes(run):
     crowded = " ".join(["The Pro plan costs $49 per month [S1:2]."] * 9)
     said = deep("write", run.bundle.folder, stdin=f"{REPORT}\n{crowded}\n").stdout
-    assert "Too dense to skim (1)" in said and "12 citations crowd the text; 8 is plenty" in said
-    assert "skim" not in deep("write", run.bundle.folder, stdin=REPORT).stdout
+    assert "12 citations crowd the text; 8 is plenty" in said
+    assert "is plenty" not in deep("write", run.bundle.folder, stdin=REPORT).stdout
 
 
 def test_a_task_takes_its_role_and_bundle_in_either_order(run):
@@ -404,11 +405,19 @@ def test_a_place_in_a_paper_opens_in_its_full_text(details, fragment, address):
     assert address_at(source, "https://arxiv.org/abs/2605.1", fragment) == address
 
 
-def test_numbers_start_at_one_whatever_words_link_to(run):
+def test_where_words_are_linked_no_stray_number_or_id_is_shown(run):
     with run.bundle.edit() as record:
         record["frame"]["cite"] = "numbers"
     run.write("# Acme {Q1,Q2}\n\n[The plan][S1:2] costs $49 per month. It reached 99.2% uptime in a test [S2:2].\n")
-    assert "test [[1]][S2:2]" in run.report and "\n1. [" in run.report and "\n2. [" in run.report
+    assert "test [(source)][S2:2]" in run.report and "\n- [Storage test]" in run.report
+    hashes = run.bundle.candidate_hashes()
+    assert settle_and_validate(run.bundle)["findings"] == [] and run.bundle.candidate_hashes() == hashes
+
+
+def test_a_pin_that_an_earlier_sentence_borrows_is_not_taken_from_its_own(run):
+    run.add({"https://acme.example/news": "# News\n\nThe board will buy back shares.\nThe dividend rose 17.5%.\n"})
+    run.write(f"{REPORT}\nThe dividend rose 17.5%. The board will buy back shares [S4:3].")
+    assert "[S4:3,4]" in run.report
 
 
 def test_a_one_digit_figure_nearby_does_not_replace_the_authors_pin(run):

@@ -60,7 +60,7 @@ def test_quoted_page_text_stays_text(tmp_path):
 def test_edits_by_hand_are_kept_wherever_they_are(tmp_path):
     run = Run(tmp_path).finish()
     edited = run.report.replace("\n## Sources", "\nAdded below the generated line.\n\n## Sources")
-    edited = edited.replace("is judgement.", "is mine, and no page is true.") + "\n## Appendix\n\nMine.\n"
+    edited = edited.replace("are my own.", "are mine, and no page is true.") + "\n## Appendix\n\nMine.\n"
     run.bundle.path("final_report.md").write_bytes(b"\xef\xbb\xbf" + edited.replace("\n", "\r\n").encode())
     run.find("S2:3", "Q2", "rival")
     for text in ("Added below the generated line.", "page is true", "## Appendix", "## Sources\n", "- [S1]"):

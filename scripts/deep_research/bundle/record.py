@@ -45,6 +45,7 @@ class Question(TypedDict, total=False):
     title: str
     single_fact: bool
     answered_in: list[str]  # the heading lines of the sections that answer it
+    unsourced: bool  # searched for and answered, and no source was found
     lacks_wanted_kind: bool  # of source, which the author searched for in vain
     reopened: str  # why a gap-fill run takes it up again
     terms: list[str]
@@ -268,6 +269,7 @@ class Record(TypedDict, total=False):
     values_in_code: list[str]  # the numbers in the report's code blocks, which its prose may name as advice
     reread: list[str]  # the line and digits of each doubted figure that the author has read again, and stands by
     workings: str  # the author's tables of inputs, and formulas
+    search_limits: str  # that section of the report
     closing_note: str  # as the script last wrote it
     taken_out: list[TakenOut]
     set_aside: list[str]  # sections that lost text which failed the check

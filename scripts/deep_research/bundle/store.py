@@ -28,6 +28,7 @@ REVIEW = "independent_review.json"
 CLAIM_REVIEW = "claim_review.json"
 RECEIPT = "validation_receipt.json"
 APPENDIX = "appendix.md"
+READERS_COPY = "report.md"
 FINDS = "work/finds.jsonl"
 CANDIDATE_FILES = (REQUEST, PLAN, LOG, REPORT, RECORD)
 MAX_MARKDOWN_BYTES = 4 * MEGABYTE

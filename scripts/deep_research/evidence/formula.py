@@ -12,7 +12,7 @@ _OPERATORS = {"+": "+", "-": "-", "−": "-", "–": "-", "*": "*", "×": "*", "
 _OPERATORS |= {"(": "(", "（": "(", ")": ")", "）": ")", "＋": "+", "－": "-"}
 _OPENER = re.compile(r"(previous|上期|上年|abs) ?[(（]", re.I)
 _COLUMN = re.compile(r" ?\[(?![A-Z]\d+[:\]：])([^\[\]]+)\]")
-_PINS = re.compile(r"(?:\[[A-Z]+\d+:[^\[\]]+\])+")
+PINS = re.compile(r"(?:\[[A-Z]+\d+:[^\[\]]+\])+")
 ASSUMED_MARK = r"[(（] ?(?:assum\w+|advi[cs]ed?|estimated?|假设|建议|估计)[^()（）]*[)）]"
 # A figure keeps its pin, its mark, and the slash of "$49/month".
 _LITERAL = re.compile(
@@ -51,7 +51,7 @@ def read_formula(text: str, names: Collection[str]) -> tuple[str, list[Term]]:
         elif opener and opener[1].lower() == "abs":
             pieces.append("abs(")
             position = opener.end()
-        elif pieces[-1:] == [")"] and (pins := _PINS.match(text, position)):
+        elif pieces[-1:] == [")"] and (pins := PINS.match(text, position)):
             inside = _terms_before_bracket(pieces)
             terms[inside:] = [_pinned(term, pins[0]) for term in terms[inside:]]
             position = pins.end()
@@ -76,7 +76,7 @@ def _terms_before_bracket(pieces: Sequence[str]) -> int:
 
 
 def _pinned(term: Term, pins: str) -> Term:
-    is_bare = not (term.is_name or _PINS.search(term.text) or re.search(ASSUMED_MARK, term.text, re.I))
+    is_bare = not (term.is_name or PINS.search(term.text) or re.search(ASSUMED_MARK, term.text, re.I))
     return term._replace(text=f"{term.text} {pins}") if is_bare else term
 
 
@@ -141,6 +141,8 @@ def _combined(a: Amount, operator: ast.operator, b: Amount) -> Amount:
             units = () if is_share and len(units) == 1 and units[0][0].isupper() else units
             return Amount(a.value / b.value, units, not units)
         case ast.Pow():
+            if b.units:
+                raise FormulaError("an exponent is a plain count; declare it without its unit")
             return Amount(math.pow(a.value, b.value), (), a.is_ratio)
     raise SyntaxError
 

@@ -276,7 +276,10 @@ def shown_amount(amount: Amount, scales: dict[str, str]) -> str:
 def is_in_request(record: Record, figure: Figure, checked: Checked) -> bool:
     texts = [record.get("frame", {}).get("request", ""), *record.get("decision_assumptions", [])]
     given = (one for text in texts if isinstance(text, str) for one in read_figures(text))
-    return any(states(checked, figure, amount_of(one, one.value)) for one in given)
+    return any(
+        states(checked, figure, amount_of(one, one.value)) or (figure.is_bare() and figure.value == one.value)
+        for one in given
+    )
 
 
 def _amount(checked: Checked, verdict: Verdict) -> Amount:

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from deep_research.bundle.provenance import provenance_of
 from deep_research.bundle.record import Record, is_authors_own
 from deep_research.evidence.source_pages import Checked, SourcePages
-from deep_research.figures.check import check_claim
-from deep_research.figures.figure import FACT, Figure, Verdict
+from deep_research.figures.check import Page, check_claim
+from deep_research.figures.figure import FACT, Figure, Pin, Verdict
 from deep_research.figures.matching.page_tables import declared_scales
 from deep_research.figures.reading.extraction import read_figures
 from deep_research.text.citations import find_citations, without_citations
@@ -20,6 +21,8 @@ _AMOUNT_IN_CODE = r"`(?:[$€£¥][\d.,]{1,20}|[\d.,]{1,20}%)`"
 _VALUE_IN_CODE = re.compile(r"""`['"]?([-$€£¥]?\d[\d,]*(?:\.\d+)?%?(?: ?/? ?[^\W\d_]{1,12}){0,3})['"]?`""")
 _SECTION_NUMBER = r"\d{1,2}(?:\.\d{1,2}){0,3}[.、]?(?= [^a-z%]|[^\x00-\x7f％万亿元年月倍])"
 _ASSUMED = re.compile(r"(?i)\b(?:assum(?:ed|ptions?)|hypothetical)\b|假[设定]")
+# A row that has its own unit, in a table of millions.
+_UNSCALED = re.compile(r"(?i)\bin dollars\b|\bper share\b|\(\$\)|每股|[(（]美?元[)）]")
 _OPENING_STATEMENTS = 12
 
 
@@ -67,6 +70,7 @@ def check_statement(statement: Statement, sources: SourcePages, unit: str = "", 
     if "→" in text:  # a cell that shows a change is not all of its column's year
         column = re.sub(r"(?i)(?:FY ?)?(?:19|20)\d\d", "", column).strip() or "→" * bool(column)
     headings = [line.lstrip("# ") for line in statement.headings[-2:] if not line.startswith("# ")]
+    unit = "" if _UNSCALED.search(row) and not _scale(row) else unit
     context = "\n".join(filter(None, [unit, *headings])) if is_strict or pins else ""
     verdicts = check_claim(
         text,
@@ -77,6 +81,8 @@ def check_statement(statement: Statement, sources: SourcePages, unit: str = "", 
         context=context,
         lenient=not (is_strict or pins),
     )
+    logs = [pin for pin in pins if provenance_of(sources.sources[list(pages)[pin[0]]]) == "own_test"]
+    verdicts = [_as_logged(one, logs, list(pages.values())) for one in verdicts] if logs else verdicts
     # "$ million" in a header is a unit.
     verdicts = [one for one in verdicts if not re.fullmatch(r"[$€£¥] ?[a-z]+|百万\w*", one.figure.text)]
     verdicts = [one for one in verdicts if one.status == "found" or not _is_a_name(one.figure.text, sources)]
@@ -86,6 +92,24 @@ def check_statement(statement: Statement, sources: SourcePages, unit: str = "", 
         verdicts = [one._replace(status="missing") if one.status == "assumed" else one for one in verdicts]
     scale = next(filter(None, map(_scale, (row, column, unit))), 1.0) if verdicts and row else 1.0
     return Checked(statement, 0, "", text, pages, verdicts, context, scale)
+
+
+def _as_logged(verdict: Verdict, pins: Sequence[Pin], pages: Sequence[Page]) -> Verdict:
+    """A test's output is no prose: it may print a unit before its number, and its words name no subject."""
+    if verdict.reason == "subject" and any(verdict.page == page for page, _, _ in pins):
+        return verdict._replace(status="found", reason="", sure=False)
+    figure = verdict.figure
+    unit = re.escape(figure.text.strip("0123456789,. "))
+    for page, first, last in pins if verdict.status == "missing" and not verdict.reason else ():
+        lines = pages[page].text.split("\n")
+        for number, line in enumerate(lines[first - 1 : last], first):
+            for one in read_figures(line.replace("\\n", "; ")):
+                has_unit = not unit or re.search(rf"(?<![^\W_]){unit}\W{{1,3}}$", line[: one.start])
+                if one.value == figure.value and one.is_bare() and has_unit:
+                    start = sum(map(len, lines[: number - 1])) + number - 1
+                    span = start + one.start, start + one.end
+                    return Verdict(figure, "found", page, span, lines=(number, number), readback=line, sure=False)
+    return verdict
 
 
 def _is_a_scenario(row_label: str) -> bool:

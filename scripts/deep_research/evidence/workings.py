@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import isclose, log10
 from typing import Literal, NamedTuple
 
-from deep_research.evidence.formula import ASSUMED_MARK, Amount, FormulaError, Term, evaluate, read_formula
+from deep_research.evidence.formula import ASSUMED_MARK, PINS, Amount, FormulaError, Term, evaluate, read_formula
 from deep_research.evidence.source_pages import Checked
 from deep_research.evidence.voices import BACKGROUND_MARK
 from deep_research.figures.figure import FACT, Figure, Verdict
@@ -147,13 +147,25 @@ class Workings:
         if is_uncited and (copied := self._copied_from_a_table(verdict.figure)):
             return copied
         is_small = verdict.figure.is_bare() and verdict.figure.value in range(13)
-        if checked.statement.citations or not (is_small or is_constant(verdict.figure)):
+        is_given = is_small or is_constant(verdict.figure)
+        if is_uncited and not is_given and (pinned := self._at_the_lines_pins(line, term.text, label)):
+            checked, verdict = pinned
+            value = _input(verdict.figure.text, "", checked, verdict)
+        if checked.statement.citations or not is_given:
             self.literals.append((line, checked._replace(verdicts=[verdict])))
         return value
 
+    def _at_the_lines_pins(self, line: str, text: str, label: str) -> tuple[Checked, Verdict] | None:
+        """As in a sentence, one pin may serve several figures."""
+        pinned = f"{text} {''.join(PINS.findall(line))}"
+        verdict = main_verdict(checked := self._check(pinned, label))
+        if verdict and verdict.reason == "scale" and verdict.figure.is_bare():
+            return self._in_its_sources_scale(pinned, label, verdict.figure)
+        return (checked, verdict) if verdict and verdict.status == "found" else None
+
     def _in_its_sources_scale(self, text: str, label: str, figure: Figure) -> tuple[Checked, Verdict] | None:
         """`455 [S1:12]` may stand for that line's "$455 million"."""
-        for word in ("thousand", "million", "billion"):
+        for word in ("thousand", "million", "billion", "万", "亿"):
             checked = self._check(text.replace(figure.text, f"{figure.text} {word}", 1), label)
             if (verdict := main_verdict(checked)) and verdict.status == "found":
                 return checked, verdict
@@ -182,7 +194,9 @@ class Workings:
 
 
 def _is_a_step(figure: Figure) -> bool:
-    """As in "each 5% of margin" or "each $100,000 of goods", which claims nothing and is shown as assumed."""
+    """As in "each 5% of margin", "each $100,000 of goods" or "* 0.75", which claims nothing and is shown as assumed."""
+    if figure.is_bare():
+        return figure.value < 13 and figure.value % 1 in (0.25, 0.5, 0.75)
     is_round_rate = figure.kind in ("percent", "points") and figure.value % 5 == 0
     is_unit = figure.kind in ("percent", "points", "money") and figure.value >= 1 and log10(figure.value).is_integer()
     return is_round_rate or is_unit

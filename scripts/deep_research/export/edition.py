@@ -62,6 +62,7 @@ class Edition:
     formulas: list[Formula] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
+    chart_lines: list[int] = field(default_factory=list)  # where each was asked for
     chart_faults: list[str] = field(default_factory=list)  # for the author
     workings: list[Working] = field(default_factory=list)
     appendix: str = ""  # Markdown with marks, for after the references

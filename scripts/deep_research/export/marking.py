@@ -123,6 +123,7 @@ class Marker:
             return ""
         first = len(edition.charts)
         edition.charts += [chart.reworded(edition.public) for chart in charts]
+        edition.chart_lines += [blocks[index].line] * len(charts)
         return "".join(map(marks.chart_mark, range(first, len(edition.charts))))
 
     def _sign_for(self, heading: Block) -> str:

@@ -26,6 +26,10 @@ class Hooks:
         """Plain sentences for the report's closing note."""
         return []
 
+    def alarms(self, record: Record) -> list[str]:
+        """Those of the caveats that must also stand under the author's reply."""
+        return []
+
     def lenses_owed(self, record: Record) -> list[str]:
         return []
 

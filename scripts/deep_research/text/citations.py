@@ -31,7 +31,8 @@ STORED_PIN = (
     r"\[\[(?P<source>[A-Z][A-Z0-9_-]*)\] ?(?P<place>[^\[\]\n]{0,200})\]\[(?P=source):(?P<lines>[0-9,-]{1,900})\]"
 )
 PIN_ADDRESS = re.compile(r"\[[A-Z][A-Z0-9_-]*:[0-9,-]+\]: +\S+(?: +\"[^\"]*\")? *$")
-_PAGE_LABEL = r"[(（][^\[\]()（）\n]{0,200}[0-9页][)）]"
+# "(Acme p. 4)" or "(Acme)", or a piece of "(Acme pp. 4, 9, 12)", in which each page is a link of its own.
+_PAGE_LABEL = r"[(（][^\[\]()（）\n]{1,200}(?:[)）]|[0-9][,、])|[0-9]{1,5}(?:[,、]| ?页?[)）])"
 _NUMBER_LABEL = r"\[[0-9]{1,3}(?:, [^\[\]\n]{1,60})?\]"
 NAMED_PIN = rf"\[(?:{_PAGE_LABEL}|{_NUMBER_LABEL})\]\[(?P<named>[A-Z][A-Z0-9_-]*):(?P<at>[0-9,-]{{1,900}})\]"
 _STORED = re.compile(f"{STORED_PIN}|{NAMED_PIN}")

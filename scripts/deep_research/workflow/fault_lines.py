@@ -8,6 +8,7 @@ from deep_research.gate.validate import Receipt
 MOST_SHOWN = 20
 # Of faults with one cause, only so many are spelled out.
 _MOST_ALIKE = 8
+_UNPROVED = ("quantitative_uncited", "quantitative_not_in_opened_page")
 
 
 def fault_lines(receipt: Receipt) -> list[str]:
@@ -18,11 +19,13 @@ def fault_lines(receipt: Receipt) -> list[str]:
 def lines_of(faults: Sequence[Fault]) -> list[str]:
     """One line a fault, errors first, then a count of those left out. A fix that repeats is given once."""
     alike: dict[tuple[str, str, str], list[Fault]] = {}
-    for fault in faults:
+    # A formula that cannot be read leaves every figure that follows from it unproved.
+    for fault in sorted(faults, key=lambda one: one.code != "workings_unreadable"):
         alike.setdefault((fault.severity, fault.code, fault.fix), []).append(fault)
     lines, given, left_out = list[str](), set[str](), list[Fault]()
     for same in alike.values():
-        shown = same[: max(0, min(_MOST_ALIKE, MOST_SHOWN - len(lines)))]
+        follows = same[0].code in _UNPROVED and any(one.code == "workings_unreadable" for one in faults)
+        shown = same[: max(0, min(1 if follows else _MOST_ALIKE, MOST_SHOWN - len(lines)))]
         for fault in shown:
             place = f"{fault.file}:{fault.line}" if fault.line else fault.file
             lines.append(

@@ -76,7 +76,7 @@ def writing_step(record: Record, draft: Draft) -> Step | None:
         return Step("write", lines)
     is_short = is_spent(record) and _is_unsettled(record)
     guide = wording.template(language_of(record), "report.md")
-    lines = [f"Read {guide}. Work out your findings, write the report, and run `deep write BUNDLE FILE`."]
+    lines = [f"Think on paper first. Then write the report as {guide} says, and run `deep write BUNDLE FILE`."]
     lines += ["End each heading with the questions that its section answers, as {Q1,Q2}."] * (len(missing) > 1)
     return Step("write", ["The budget is spent, so the report will be partial."] * is_short + lines)
 

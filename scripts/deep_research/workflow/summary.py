@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from deep_research.bundle.privacy import is_private, shareable_link, shareable_text
@@ -21,6 +22,7 @@ from deep_research.research.hooks import hooks_of
 from deep_research.research.phrases import Phrases
 from deep_research.research.writing.answers import cite, spread
 from deep_research.research.writing.draft import SUMMARY
+from deep_research.research.writing.general import unsourced_note
 from deep_research.review.reviewer.progress import is_untested, standing_faults
 from deep_research.text.markdown import scan
 from deep_research.text.material import visible
@@ -30,29 +32,41 @@ from deep_research.text.statements import is_source_note, statements
 _FEWEST_FINDINGS, _FINDINGS = 3, 5
 _LINES = 13  # delivery may add a line or two
 _LINKS = 12
-_LINE_LENGTH = 280
+_LINE_LENGTH, _SHORTEST_NAME = 280, 70
 _CONCLUSION_LENGTH = 600
 _DOUBTED = ("quotation_not_on_page", "figure_not_on_page", "confidence_not_earned", "source_independence")
 
 
-def summary_lines(bundle: Bundle, label: str, receipt: Mapping[str, Any] | None = None, reply: str = "") -> list[str]:
-    """`reply` is the author's checked text, which takes the place of the generated summary."""
+def summary_lines(
+    bundle: Bundle, label: str, receipt: Mapping[str, Any] | None = None, reply: str = "", path: Path | None = None
+) -> list[str]:
+    """`reply` is the author's checked text, which takes the place of the generated summary. `path` is the report's."""
     record = bundle.record()
     say, body, traits = Phrases(language_of(record)), read_body(bundle, record), traits_of(record)
     title = plain_text(body.title) or bundle.folder.name
     *notes, status = _status(bundle, record, label, receipt or {}, say, reply)
     room = _LINES - len(notes) - 2
-    lines = [reply] if reply else hooks_of(record).chat_summary(bundle, record, title, room)
+    lines = (
+        [closing.with_mark_explained(reply, say)]
+        if reply
+        else hooks_of(record).chat_summary(bundle, record, title, room)
+    )
     if lines is None:
         lines = _research_summary(record, body, title, say, room - len(_caveats(record, say)))
     lines += [""] * bool(reply)
     if traits.searches:
-        lines += [*_caveats(record, say), *notes, *sources_line(record, " ".join(lines + notes), say), status]
+        lines += [
+            *_caveats(record, say, is_brief=bool(reply)),
+            *notes,
+            *sources_line(record, " ".join(lines + notes), say),
+            status,
+        ]
     elif not traits.checks_other_report:  # an audit's label is not that of the audited report
         lines += [*notes, status]
     safe = [shareable_text(line, record["sources"]) for line in (lines if status else lines[:-1])]
     return [
-        visible(line) for line in [*safe, say("chat_path" if status else "chat_path_checked", path=bundle.path(REPORT))]
+        visible(line)
+        for line in [*safe, say("chat_path" if status else "chat_path_checked", path=path or bundle.path(REPORT))]
     ]
 
 
@@ -70,7 +84,8 @@ def _status(
     marks, cited = _marks(bundle, record) if traits_of(record).searches else ([], set())
     is_reviewed = bundle.path(CLAIM_REVIEW).exists()
     # Under the author's own reply, the label would add nothing to what is open and what was checked.
-    is_plain = reply and label in ("complete_draft", "partial") and not is_reviewed
+    is_said_open = label == "partial" and any(one["status"] != "answered" for one in record["questions"])
+    is_plain = reply and (label == "complete_draft" or is_said_open) and not is_reviewed
     meaning = [say(label), closing.what_was_checked(marks, say)]
     meaning += [
         say("review_untested") * is_untested(bundle) if is_reviewed or "reviewed" in label else say("unreviewed")
@@ -81,7 +96,7 @@ def _status(
         *closing.source_caveats(record, cited, say, as_counts=bool(reply), said=reply),
         *doubted[:2],
     ]
-    notes += hooks_of(record).caveats(record)
+    notes += hooks_of(record).alarms(record) if reply else hooks_of(record).caveats(record)
     lines = [one_line(say.joined(notes), 3 * _LINE_LENGTH)] if notes else []
     if rejected := standing_faults(bundle):
         lines.append(say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
@@ -108,16 +123,20 @@ def _research_summary(record: Record, body: Body, title: str, say: Phrases, room
     return lines + [f"- {finding}" for finding in _findings(record, body)[: min(_FINDINGS, room - len(lines) - 1)]]
 
 
-def _caveats(record: Record, say: Phrases) -> list[str]:
+def _caveats(record: Record, say: Phrases, *, is_brief: bool = False) -> list[str]:
+    """Under the author's own reply they are brief: what was not found is in the report."""
+    if is_brief and (unsourced := unsourced_note(record, say)):
+        return [unsourced]
     unknown = say("semicolon").join(dict.fromkeys(entry["what"] for entry in record.get("unknowns", [])))
-    lines = [say("chat_unknown", items=one_line(unknown, _LINE_LENGTH))] if unknown else []
+    lines = [say("chat_unknown", items=one_line(unknown, _LINE_LENGTH))] if unknown and not is_brief else []
     if unanswered := [question for question in record["questions"] if question["status"] != "answered"]:
         steps = {question.get("next_step", "") for question in unanswered}
         names = say("semicolon").join(
-            one_line(title_of(question), _LINE_LENGTH // len(unanswered)).rstrip("?？") for question in unanswered
+            one_line(title_of(question), max(_SHORTEST_NAME, _LINE_LENGTH // len(unanswered))).rstrip("?？")
+            for question in unanswered
         )
         step = f" ({say('next_step', step=steps.pop())})" if len(steps) == 1 else ""
-        lines.append(say("chat_open", items=one_line(names, _LINE_LENGTH) + step))
+        lines.append(say("chat_open", items=one_line(names, 2 * _LINE_LENGTH) + step))
     return lines
 
 

@@ -6,7 +6,8 @@ With --reply, check an answer to a follow-up question against the saved sources 
 import argparse
 from pathlib import Path
 
-from deep_research.bundle.store import CLAIM_REVIEW, MAX_MARKDOWN_BYTES, REPORT, Bundle
+from deep_research.bundle.record import is_authors_own
+from deep_research.bundle.store import CLAIM_REVIEW, MAX_MARKDOWN_BYTES, READERS_COPY, REPORT, Bundle
 from deep_research.cli.inputs import add_bundle_argument, input_text
 from deep_research.core.errors import InputError
 from deep_research.core.jsonio import dump_json
@@ -48,6 +49,8 @@ def print_check(bundle: Bundle, *, with_next: bool = False) -> int:
     lines = fault_lines(_with_words(bundle, receipt) if with_next else receipt)
     if not receipt["errors"]:
         lines.append(f"Valid: {receipt['delivery_status']}." + (" Warnings need a look, not a fix." if lines else ""))
+    if not receipt["errors"] and bundle.path(READERS_COPY).exists() and can_settle(bundle):
+        lines += _refreshed_copy(bundle)
     if not receipt["errors"] and bundle.path(CLAIM_REVIEW).exists():
         from deep_research.review.reviewer.progress import lost_claims, standing_faults
 
@@ -60,6 +63,15 @@ def print_check(bundle: Bundle, *, with_next: bool = False) -> int:
         lines += guidance_for(bundle, bundle.record(), receipt).lines()
     print("\n".join(lines))
     return 1 if receipt["errors"] else 0
+
+
+def _refreshed_copy(bundle: Bundle) -> list[str]:
+    from deep_research.export.readers_copy import write_readers_copy
+
+    name = write_readers_copy(bundle).name if is_authors_own(bundle.record()) else READERS_COPY
+    return [f"{READERS_COPY} was edited by hand and is left alone; the checked text is {name}."] * (
+        name != READERS_COPY
+    )
 
 
 def _with_words(bundle: Bundle, receipt: Receipt) -> Receipt:

@@ -1,17 +1,19 @@
 """Leave a valid report now, however far the work has come, and print the summary for the chat.
 
-With --reply, your own words for the chat are checked like the report, and printed with what was checked and the path.
+With --reply, your own words for the chat are checked like the report, and printed with what was checked and the path
+of report.md, the reader's copy.
 Sentences of the report that fail the check are moved to set_aside.md, and the report says so.
 """
 
 import argparse
 
 from deep_research.bundle.privacy import shareable_text
-from deep_research.bundle.record import language_of
+from deep_research.bundle.record import is_authors_own, language_of
 from deep_research.bundle.store import MAX_MARKDOWN_BYTES, Bundle
 from deep_research.cli.inputs import add_bundle_argument, input_text
 from deep_research.core.errors import DeepError
 from deep_research.core.settings import Settings, load_settings
+from deep_research.export.readers_copy import write_readers_copy
 from deep_research.figures.check import remembered_verdicts
 from deep_research.research.phrases import Phrases
 from deep_research.text.material import visible
@@ -53,9 +55,9 @@ def print_delivery(original: Bundle, settings: Settings, reply: str | None = Non
     if checked and checked.errors:
         print(*lines, "The report is delivered. Mend the reply, and repeat:", *lines_of(checked.faults), sep="\n")
         return 1
-    lines += summary_lines(
-        bundle, delivery.receipt["delivery_status"], delivery.receipt, checked.text if checked else ""
-    )
+    copy = write_readers_copy(bundle) if checked and is_authors_own(bundle.record()) else None
+    label = delivery.receipt["delivery_status"]
+    lines += summary_lines(bundle, label, delivery.receipt, checked.text if checked else "", copy)
     if bundle is not original:
         lines.append(f"{original.folder} cannot be written to, so this is a copy.")
     print("\n".join(lines), flush=True)

@@ -38,10 +38,10 @@ def _notice(notice: Notice) -> str:
 
 def _unmarked(body: str, edition: Edition) -> str:
     text = MARK.sub(lambda mark: _written(mark, edition), _inert(body))
-    return without_marks(CHART.sub(lambda mark: _chart(edition.charts[int(mark[1])]), text)).strip()
+    return without_marks(CHART.sub(lambda mark: text_chart(edition.charts[int(mark[1])]), text)).strip()
 
 
-def _chart(chart: Chart) -> str:
+def text_chart(chart: Chart) -> str:
     """Bars of block characters, which every viewer shows and none has to load."""
     lines = [chart.title] * bool(chart.title)
     bars = as_bars(chart)

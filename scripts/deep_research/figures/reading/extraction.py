@@ -50,7 +50,7 @@ _TRILLION = re.compile(r"兆(?=[\d,]{1,5}亿|[美日港韩欧]?[元円]|新?台[
 _TEX_UNIT = re.compile(
     r"(?<=\d)(?:\\[,;: !]|[ ~])*"
     r"(?:(?:\\(?:mathrm|text|textrm|operatorname) ?\{|\{\\rm )(?:\\[,; ]|[ ~])*([\w/%]{1,12})\}"
-    r"|(?:\\times|\{\\times\})(?! ?[\d\\({a-zA-Z]))"
+    r"|(?:\\times|\{\\times\})(?! ?[\d\\({a-zA-Z])|(?<=\d)times\b(?! ?\d))"
 )
 _VERSION = re.compile(r"\d{1,4}(?:\.\d{1,5}){2,4}(?!\d)|\d\d(?:0[1-9]|1[0-2])\.\d{4,5}(?!\d)")
 _SPACED_GROUPS = re.compile(r"(?<![\d.,] )[1-9]\d{0,2}(?: \d{3}){1,4}(?:\.(\d\d?))?(?!\d|[.,]\d)")
@@ -73,7 +73,7 @@ def read_everything(text: str) -> list[Figure]:
         folded = _ADDRESS.sub(lambda match: " " * len(match[0]), folded)
     if "兆" in folded:
         folded = _TRILLION.sub("垓", folded)
-    if "\\" in folded:
+    if "\\" in folded or "times" in folded:
         folded = _TEX_UNIT.sub(_as_plain_unit, folded)
     folded, formulas = _open_formulas(folded) if "$" in text or "\\(" in text else (folded, [])
     lowered = folded.lower()
@@ -96,7 +96,7 @@ def _plain_cell(cell: re.Match[str]) -> Figure:
 
 
 def _as_plain_unit(match: re.Match[str]) -> str:
-    """`200\\,\\mathrm{ms}` and `3.00\\times` read as 200 ms and 3.00×."""
+    """`200\\,\\mathrm{ms}` and `3.00\\times` read as 200 ms and 3.00×. Some abstracts have lost the backslash."""
     return (match[1] or "×").rjust(len(match[0]))
 
 

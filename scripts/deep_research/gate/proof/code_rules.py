@@ -28,10 +28,15 @@ def code_faults(said: Sequence[Statement], record: Record, request: str, sources
     if "scan" in record or "audit" in record:
         return []  # their code spans are the script's own
 
+    titles = {word for one in record["sources"] for word in re.findall("[a-z]+", one.get("title", "").lower())}
+
     @cache
     def is_known(name: str, cited: tuple[str, ...]) -> bool:
         searched = (page for ids in (cited, sources.sources) for page in sources.pages(ids).values())
-        spellings = {name, name.replace("_", "\\_")}
+        # A framework's settings or the environment take a library's option in capitals, after the library's name.
+        prefix, _, option = name.lower().partition("_")
+        names = {name, option} if name.isupper() and "_" in option and prefix in titles else {name}
+        spellings = names | {one.replace("_", "\\_") for one in names}
         return name in request or any(spelling in page.text for page in searched for spelling in spellings)
 
     faults = []

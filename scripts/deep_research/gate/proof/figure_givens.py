@@ -124,6 +124,12 @@ class Givens:
         is_named = re.search(_USERS_BEFORE, before) or re.match(_USERS_AFTER, after)
         return bool(is_named) and self.request_holds(figure)
 
+    def is_still_ahead(self, date: Figure) -> bool:
+        """Within a year from the day of the research, as a meeting or a deadline that the author sets."""
+        year, month, day = date_parts(date)
+        today = str(self._record.get("research_as_of"))[:10]
+        return today < f"{year:04}-{month:02}-{day:02}" and f"{year - 1:04}-{month:02}-{day:02}" <= today
+
     def request_holds(self, figure: Figure) -> bool:
         return any(repeated_by(figure, self._asked))
 

@@ -29,6 +29,8 @@ _OWN_WORK = (
 )
 _INDEX_COLUMNS = word_set("# no no. № n id index step priority 序号 编号 步骤 优先级")
 _AMOUNTS = ("money", "percent", "points", "quantity", "multiple")
+_FOR_EACH = r"(?i)(?:\b(?:each|every) |每[^\d，。]{0,3})$"
+_RESPONSE = r"(?i)(?:\b(?:returns?|responds? with|status|(?:gets?|with|gives?|sees?) an?) |返回 ?|状态码 ?)$"
 _COVER = 1500
 _VOICES = (
     "Pin it, as [S1:12]. If you worked it out, add its formula to the ```calc block. If it is your own advice or "
@@ -128,7 +130,7 @@ class Rulings:
         statement = checked.statement
         if self._givens.hold_even_if_cited(checked.text, figure):
             return True
-        if self._is_authors_own and figure.kind == "date" and not statement.citations and self._is_on_a_cover(figure):
+        if self._is_authors_own and self._needs_no_source(checked, figure):
             return True
         if self._givens.number_a_paper(checked.text, figure, statement.citations):
             return True
@@ -141,6 +143,16 @@ class Rulings:
         is_method = self._is_in(statement, "scope_and_method") or self._is_in(statement, "limitations")
         is_method = is_method or (heading not in self._answers and re.search(_METHOD, heading) is not None)
         return self._givens.hold(f"{checked.text} {statement.column_label} {statement.row_label}", figure, is_method)
+
+    def _needs_no_source(self, checked: Checked, figure: Figure) -> bool:
+        """A number that measures nothing, a day in the reader's diary, or the date of a filing that is a source."""
+        statement = checked.statement
+        if figure.kind != "date":
+            return _measures_nothing(checked, figure)
+        if not statement.citations and self._givens.is_still_ahead(figure):
+            return True
+        is_pinned = statement.own_pins and not any(one.status == "found" for one in checked.verdicts)
+        return not (is_pinned or (statement.citations and statement.row_label)) and self._is_on_a_cover(figure)
 
     def _is_on_a_cover(self, date: Figure) -> bool:
         """As the end of a filing's year is, which a report names to say what it rests on."""
@@ -230,6 +242,16 @@ def _of_another_column(verdict: Verdict) -> wording.Complaint:
         f'{verdict.figure.text} is the report\'s figure for "{verdict.readback}", which this does not seem to mean.'
     )
     return wording.Complaint("figure_misplaced", WARNING, message, "Check the name, the year and the direction.")
+
+
+def _measures_nothing(checked: Checked, figure: Figure) -> bool:
+    """The nil of a scenario, the "$100" of "for each $100", or the status of a response."""
+    before = checked.text[max(0, figure.start - 24) : figure.start]
+    if figure.value in (1, 10, 100, 1000) and re.search(_FOR_EACH, before):
+        return True
+    if figure.is_bare() and figure.value in range(200, 512) and re.search(_RESPONSE, before):
+        return not figure.noun
+    return not figure.value and checked.statement.kind == "cell" and not checked.statement.citations
 
 
 def _is_under_assumptions(statement: Statement) -> bool:

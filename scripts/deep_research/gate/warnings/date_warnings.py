@@ -70,7 +70,9 @@ class _Dates:
         return any(one.status != "missing" for page in pages for one in check_claim(figure.text, [page], lenient=True))
 
     def _is_about_subject(self, statement: Statement) -> bool:
-        """The method and the limitations speak of the research itself."""
+        """The method and the limitations speak of the research itself. An author may do so anywhere."""
+        if self._report.is_authors_own:
+            return bool(statement.own_citations)
         about_work = (self._report.general.get(key) for key in ("scope_and_method", "limitations", "unresolved"))
         return bool(statement.citations) or not any(one and one.holds(statement.line) for one in about_work)
 

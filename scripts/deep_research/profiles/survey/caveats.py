@@ -18,7 +18,7 @@ from deep_research.text.plain import plain_text
 def survey_caveats(record: Record) -> list[str]:
     """Plain sentences."""
     say = Words(record)
-    lines = _paper_caveats(record, say)
+    lines = paper_caveats(record)
     if survey_of(record).get("failed_lookups"):
         lines.append(say("failed_note"))
     elif queries_short(record):
@@ -28,7 +28,8 @@ def survey_caveats(record: Record) -> list[str]:
     return lines
 
 
-def _paper_caveats(record: Record, say: Words) -> list[str]:
+def paper_caveats(record: Record) -> list[str]:
+    say = Words(record)
     checks, papers, lines = checks_of(record, "authority"), papers_of(record), []
     unchecked: list[Source] = []
     for paper in papers:

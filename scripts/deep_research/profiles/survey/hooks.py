@@ -5,7 +5,7 @@ from typing import Any
 from deep_research.bundle.record import Record, Source
 from deep_research.bundle.store import Bundle
 from deep_research.profiles.survey import demands, lenses, survey_gaps, survey_tables
-from deep_research.profiles.survey.caveats import survey_caveats
+from deep_research.profiles.survey.caveats import paper_caveats, survey_caveats
 from deep_research.research.hooks import Hooks
 
 
@@ -15,6 +15,9 @@ class SurveyHooks(Hooks):
 
     def caveats(self, record: Record) -> list[str]:
         return survey_caveats(record)
+
+    def alarms(self, record: Record) -> list[str]:
+        return paper_caveats(record)
 
     def lenses_owed(self, record: Record) -> list[str]:
         return demands.lenses_owed(record)

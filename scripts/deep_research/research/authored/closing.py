@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from deep_research.bundle import provenance
-from deep_research.bundle.record import Record, Source, is_abstract, question_ids, sources_by_id
+from deep_research.bundle.record import Record, Source, is_abstract, sources_by_id
 from deep_research.bundle.store import APPENDIX
 from deep_research.evidence.proof import Mark, Proof
 from deep_research.evidence.voices import BACKGROUND_MARK
@@ -16,15 +16,29 @@ from deep_research.research.authored.pin_links import ADDRESS_SIGNS
 from deep_research.research.coverage.grades import SINGLE_SOURCE, Grader
 from deep_research.research.hooks import hooks_of
 from deep_research.research.phrases import Phrases
-from deep_research.research.writing.answers import as_text, cite, unknown_lines
+from deep_research.research.writing.answers import as_text, cite
 from deep_research.research.writing.general import conflicts, source_entry
-from deep_research.text.plain import one_line
+from deep_research.text.markdown import scan
+from deep_research.text.plain import mask_verbatim, one_line
 
 _MOST_NAMED = 8
 _MOST_IN_LINE = 2
 _TITLE_AND_SITE = re.compile(r"(.+) [-–—|] (.+)")
 # As a mark it clings to a word. Where it stands apart, it is being talked about.
 _MARK_EXPLAINED = re.compile(rf"(?:^|[\s(（；，]){BACKGROUND_MARK} ?\w|[A-Za-z\u3400-\u9fff] {BACKGROUND_MARK}")
+
+
+def with_mark_explained(text: str, say: Phrases) -> str:
+    """The first † says what it means, where the reader meets it, unless the author has explained it."""
+    text = text.replace(say("gap") + say("checked_background"), "", 1)
+    prose = (block for block in scan(text) if block.kind in ("paragraph", "row", "heading"))
+    lines = text.split("\n")
+    numbers = (number for block in prose for number in range(block.line - 1, block.end_line))
+    first = next((number for number in numbers if BACKGROUND_MARK in mask_verbatim(lines[number])), None)
+    if first is not None and not _MARK_EXPLAINED.search(text) and not re.search(say("memory_named"), lines[first]):
+        at = mask_verbatim(lines[first]).index(BACKGROUND_MARK)
+        lines[first] = lines[first][:at].rstrip() + say("mark_explained") + lines[first][at + 1 :]
+    return "\n".join(lines)
 
 
 def counted_marks(proofs: Iterable[Proof], *, with_repeats: bool = False) -> list[Mark]:
@@ -69,23 +83,24 @@ def source_caveats(
     return [say(key, items=items) for key, items in named.items() if items]
 
 
-def in_plain_words(marks: list[Mark], say: Phrases, workings: str = "") -> str:
-    """What was checked and what was not, without counts. `workings` is the file to link to."""
+def in_plain_words(marks: list[Mark], say: Phrases, workings: str = "", date: str = "") -> str:
+    """What was checked and what was not, as an author would say it. `workings` is the file to link to."""
     states = {mark.state for mark in marks}
     calculations = f"[{say('calculations')}]({workings})" if workings else say("calculations")
-    done = [say("plain_found")] * ("found" in states)
+    done = [say("plain_found_on" if date else "plain_found", date=date)] * ("found" in states)
     done += [say("plain_calculated", calculations=calculations)] * ("calculated" in states or bool(workings))
-    sentence = say("semicolon").join(filter(None, [say("plain_and").join(done), say("plain_not")]))
-    return say.sentence(sentence[0].upper() + sentence[1:])
+    sentences = [say("plain_and").join(done) or say("plain_none"), say("plain_not")]
+    return say.joined(say.sentence(sentence[0].upper() + sentence[1:]) for sentence in sentences)
 
 
 def closing_note(
     record: Record, marks: list[Mark], text: str, cited: Collection[str], say: Phrases, has_workings: bool = False
 ) -> str:
+    """Only what bears on trusting the text. Readers forward it, and dislike a note that sounds like a machine."""
     is_unexplained = BACKGROUND_MARK in text and not _MARK_EXPLAINED.search(text)
+    date = "" if record["frame"].get("fixed_sources") else record["research_as_of"][:10]
     sentences = [
-        say("checked_date", date=record["research_as_of"][:10]) * (not record["frame"].get("fixed_sources")),
-        in_plain_words(marks, say, APPENDIX * has_workings),
+        in_plain_words(marks, say, APPENDIX * has_workings, date),
         say("checked_pages")
         * any(one["source_id"] in cited and one["url"].lower().endswith(".pdf") for one in record["sources"]),
         say("checked_background") * is_unexplained,
@@ -93,14 +108,11 @@ def closing_note(
     caveats = [
         *doubts(marks, say),
         *source_caveats(record, cited, say, said=text),
-        *map(as_text, hooks_of(record).caveats(record)),
+        *map(as_text, hooks_of(record).alarms(record)),
     ]
-    caveats += [line for name in question_ids(record) for line in unknown_lines(record, name, say)]
     grader = Grader(record)
     lone = [f["source_id"] for f in record["findings"] if f.get("key") and grader.of_finding(f) == SINGLE_SOURCE]
     caveats += [say("single_source", sources=cite(lone))] if lone else []
-    caveats += [say("limit_first_party")] if _lacks_a_witness(record, cited) else []
-    caveats += _without_wanted_kind(record, say)
     disputes = list(filter(None, conflicts(record, say, kinds=("open", "disagreement"))))
     if len(caveats) <= _MOST_IN_LINE and not disputes and not doubts(marks, say) and "[" not in "".join(caveats):
         sentences, listed = sentences + caveats, ""
@@ -109,6 +121,19 @@ def closing_note(
     else:
         listed = "\n".join(filter(None, [*(f"- {line}" for line in caveats), *disputes]))
     return "\n\n".join(filter(None, [say.joined(sentences), listed]))
+
+
+def search_limits(record: Record, cited: Collection[str], say: Phrases) -> str:
+    """What was sought and not found. The reader's copy leaves this to the author's own words."""
+    hooks = hooks_of(record)
+    lines = [
+        say("not_found", what=as_text(one["what"]).rstrip(".。"), measure=say.sentence(as_text(one["measure"])))
+        for one in record.get("unknowns", [])
+    ]
+    lines += [say("limit_first_party")] if _lacks_a_witness(record, cited) else []
+    lines += _without_wanted_kind(record, say)
+    lines += [as_text(line) for line in hooks.caveats(record) if line not in hooks.alarms(record)]
+    return "\n".join(f"- {line}" for line in dict.fromkeys(lines))
 
 
 def _without_wanted_kind(record: Record, say: Phrases) -> list[str]:
@@ -129,7 +154,12 @@ def source_list(record: Record, cited: Collection[str], address: Callable[[str],
 
 
 def list_without_ids(
-    record: Record, cited: Sequence[str], address: Callable[[str], str], say: Phrases, numbers: Mapping[str, int]
+    record: Record,
+    cited: Sequence[str],
+    address: Callable[[str], str],
+    say: Phrases,
+    numbers: Mapping[str, int],
+    said: str,
 ) -> str:
     """In the order of citing. Unless they are numbered, the undated pages of one site share a line."""
     groups: dict[str, list[Source]] = {}
@@ -154,7 +184,8 @@ def list_without_ids(
         else:
             entry = link(source) + _imprint(source) + _remarks(record, source, say, mostly_abstracts)
         lines.append(f"{numbers[source['source_id']]}. {entry}" if numbers else f"- {entry}")
-    return f"{say('mostly_abstracts')}\n\n" * mostly_abstracts + "\n".join(lines)
+    is_unsaid = mostly_abstracts and not re.search(say("abstracts_named"), said)
+    return f"{say('mostly_abstracts')}\n\n" * is_unsaid + "\n".join(lines)
 
 
 def _site_of(pages: Sequence[Source]) -> str:

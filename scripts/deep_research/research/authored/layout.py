@@ -38,7 +38,8 @@ from deep_research.research.writing.draft import SOURCES, SUMMARY
 from deep_research.text.citations import find_citations
 from deep_research.text.statements import Statement, statements
 
-_SIGNS = {"open": "…?", "workings": "∑", "checked": "✓", "sources": "[S]", "summary": "…"}
+_SIGNS = {"open": "…?", "workings": "∑", "checked": "✓", "search_limits": "∅", "sources": "[S]", "summary": "…"}
+_FEWEST_LINKED_RESULTS = 5  # a reader redoes a few sums sooner than open another file
 
 
 class Layout:
@@ -181,14 +182,18 @@ class Layout:
             blocks += [self._heading("gaps_to_fill"), *gaps]
         text = "\n\n".join([self.body.markdown(), self._head, *blocks])
         cited = self._cited_in(f"{text}\n{self._workings}")
-        note = record["closing_note"] = closing.closing_note(record, self.marks, text, cited, say, bool(self._workings))
+        if limits := closing.search_limits(record, cited, say):
+            blocks += [self._heading("search_limits"), limits]
+        record["search_limits"] = "\n\n".join(blocks[-2:]) * bool(limits)
+        is_worth_a_link = sum(one.has_arithmetic for one in self.proof.results) >= _FEWEST_LINKED_RESULTS
+        note = record["closing_note"] = closing.closing_note(record, self.marks, text, cited, say, is_worth_a_link)
         # With no caveat it is one line, which needs no section of its own.
         is_one_line = "\n" not in note and not self._own_sources()
         blocks += [] if is_one_line else [self._heading("checked"), note]
         listed = self._source_list(f"{text}\n\n{note}")
         if self._own_sources():
             return [listed, *blocks]
-        return [*blocks, self._heading(SOURCES), listed, note * is_one_line]
+        return [*blocks, self._heading(SOURCES), note * is_one_line, listed]
 
     def _source_list(self, text: str) -> str:
         """Where the text shows no id, one in the list would lead nowhere."""
@@ -196,17 +201,19 @@ class Layout:
         cited = list(dict.fromkeys(name for line in markers for one in line for name in one.ids if name in self._known))
         usual = "numbers" if traits_of(self.record).reads_papers else "ids"
 
-        def shown_ids() -> list[str]:
+        def shows_ids() -> bool:
             shown = self._linker.linked(text)
-            return sorted((name for name in cited if f"[{name}]" in shown), key=lambda name: shown.index(f"[{name}]"))
+            return any(f"[{name}]" in shown for name in cited)
 
-        if self.record["frame"].get("cite", usual) == "numbers" and (shown := shown_ids()):
-            cited = list(dict.fromkeys([*shown, *cited]))  # a source that only words link to leaves no gap
+        self._linker.by_name = self._linker.is_mostly_on_words(text)
+        if self.record["frame"].get("cite", usual) == "numbers" and not self._linker.by_name and shows_ids():
             self._linker.numbers = {name: number for number, name in enumerate(cited, 1)}
-        if not cited or shown_ids():
-            self._linker.numbers = {}
+        if not cited or shows_ids():
+            self._linker.numbers, self._linker.by_name = {}, False
             return closing.source_list(self.record, cited, self._linker.address, self.say)
-        return closing.list_without_ids(self.record, cited, self._linker.address, self.say, self._linker.numbers)
+        return closing.list_without_ids(
+            self.record, cited, self._linker.address, self.say, self._linker.numbers, self.body.markdown()
+        )
 
     def _own_sources(self) -> str:
         last = self.body.sections[-1]

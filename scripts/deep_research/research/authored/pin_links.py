@@ -9,6 +9,7 @@ from operator import add
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from deep_research.bundle.provenance import provenance_of
 from deep_research.bundle.record import Record, Source, is_opened, language_of, sources_by_id
 from deep_research.bundle.store import Bundle
 from deep_research.core.errors import InputError
@@ -21,6 +22,7 @@ from deep_research.text.plain import mask_verbatim
 
 _ESCAPED = re.compile(r"\\\[((?:[A-Z]+\d+[^\[\]\\]{0,60}))\\?\]")
 _LONGEST_PLACE = 12
+_AFTER_A_PAGE = re.compile(r"(?<=[0-9][,、])")
 ADDRESS_SIGNS = "%/:?#&=@+,;~!*"
 Rewrite = Callable[[int, list[str], list[Pin]], str]
 Join = Callable[[str, str], str]
@@ -36,7 +38,7 @@ def rewritten(markdown: str, known: Collection[str], rewrite: Rewrite, join: Joi
     `join` puts that after linked words.
     """
     lines, ids = markdown.split("\n"), frozenset(known)
-    for number in _prose_lines(markdown):
+    for number in prose_lines(markdown):
         line, pieces, position = lines[number - 1], [], 0
         for run in _runs(line, find_citations(line, ids)):
             if pins := list(dict.fromkeys(pin for marker in run for pin in marker.pins)):
@@ -54,7 +56,7 @@ def as_written(markdown: str, known: Collection[str]) -> str:
     for block in scan(markdown) if "]: " in markdown else ():
         if block.kind == "definition" and PIN_ADDRESS.match(block.text):
             lines[block.line - 1] = ""
-    for number in _prose_lines(markdown) if "\\[" in markdown else ():
+    for number in prose_lines(markdown) if "\\[" in markdown else ():
         lines[number - 1] = _unescaped(lines[number - 1], known)
     return rewritten("\n".join(lines), known, lambda _, ids, pins: written(ids, pins))
 
@@ -71,6 +73,7 @@ class Linker:
         self.address = cache(self._address)
         self._is_only_source = len(self._sources) == 1 and record["frame"].get("fixed_sources")
         self.numbers: dict[str, int] = {}  # by source, where the report numbers its references
+        self.by_name = False  # where it links words, and so shows neither numbers nor ids
         self._last_section = (0, "", "")
         self._targets: dict[str, str] = {}  # by pin
 
@@ -81,11 +84,21 @@ class Linker:
         return rewritten(markdown, self._sources, links, self._on_words)
 
     def _on_words(self, before: str, links: str) -> str:
-        """The words lead to a web page's passage. A page number has to be shown."""
+        """The words lead to a web page's passage. A page or a reference's number has to be shown."""
         first = find_citations(links, frozenset(self._sources))[0]
-        if not first.pins or self._is_paged(first.ids[0], first.pins[0].first):
+        if not first.pins or self.numbers or self._is_paged(first.ids[0], first.pins[0].first):
             return after_plain_words(before, links)
         return f"{before}{written(first.ids, first.pins)}{links[first.end :]}"
+
+    def is_mostly_on_words(self, markdown: str) -> bool:
+        """Whether the author cites web pages by linking words. The few other citations then follow that style."""
+        on_words = [
+            bool(linked_words(line[: run[0].start]))
+            for line in markdown.split("\n")
+            for run in _runs(line, find_citations(line, frozenset(self._sources)))
+            if run[0].pins and not self._is_paged(run[0].ids[0], run[0].pins[0].first)
+        ]
+        return 2 * sum(on_words) >= len(on_words) > 0
 
     def _is_paged(self, name: str, line: int) -> bool:
         is_saved = name in self._sources and self._sources[name].get("snapshot_path")
@@ -101,8 +114,9 @@ class Linker:
         if not own or not source or not is_opened(source) or not source.get("snapshot_path"):
             return written([name], own)
         places, address = [self._places(name).at(pin.first) for pin in own], self.address(name)
-        fragment = f"L{own[0].first}" if address == source["snapshot_path"] else places[0].fragment
-        target = address_at(source, address, fragment)
+        short_name = "" if self._is_only_source else source.get("short_name")
+        if short_name is not None and places[0].unit == "page":
+            return self._page_links(short_name, own)
         # The page's own title, or a line of our copy of a web page, tells the reader nothing.
         is_bare = places[0].is_whole or (places[0].unit == "line" and "://" in address)
         label = "" if is_bare else f" {place_label(places, self._say)}"
@@ -110,14 +124,35 @@ class Linker:
             # Where the link leads there, half a name or the same name again is only clutter.
             is_again, self._last_section = self._last_section == (line, name, label), (line, name, label)
             label = "" if "://" in address and (is_again or label.endswith("…")) else label
-        self._targets[written([name], own)] = quote(target, safe=ADDRESS_SIGNS)
-        short_name = "" if self._is_only_source else source.get("short_name")
-        if short_name is not None and places[0].unit == "page":
-            return f"[{self._say('in_brackets', text=f'{short_name}{label}'.strip())}]{written([name], own)}"
         if name in self.numbers:
             is_short = len(label) <= _LONGEST_PLACE and label[-1:].isdigit() and places[0].unit != "line"
-            return f"[[{self.numbers[name]}{f',{label}' * is_short}]]{written([name], own)}"
-        return f"[[{name}]{label}]{written([name], own)}"
+            return self._link_to(own, f"[{self.numbers[name]}{f',{label}' * is_short}]")
+        if self.by_name and places[0].unit not in ("page", "slide"):
+            what = "cited_test" if provenance_of(source) == "own_test" else "cited_source"
+            return self._link_to(own, self._say("in_brackets", text=source.get("short_name") or self._say(what)))
+        return self._link_to(own, f"[{name}]{label}")
+
+    def _page_links(self, short_name: str, pins: list[Pin]) -> str:
+        """As in "(Acme pp. 4, 9)", in which each number opens its own page."""
+        places, by_page = self._places(pins[0].source_id), dict[str, list[Pin]]()
+        for pin in sorted(pins):
+            by_page.setdefault(places.at(pin.first).name, []).append(pin)
+        pages = place_label([places.at(pin.first) for pin in pins], self._say)
+        label = self._say("in_brackets", text=f"{short_name} {pages}".strip())
+        start = label.rindex(pages)
+        pieces = _AFTER_A_PAGE.split(label[start:])
+        if len(pieces) != len(by_page):
+            return self._link_to(pins, label)
+        pieces[0] = label[:start] + pieces[0]
+        links = (self._link_to(own, piece.strip()) for own, piece in zip(by_page.values(), pieces, strict=True))
+        return (" " * (", " in pages)).join(links)
+
+    def _link_to(self, pins: list[Pin], label: str) -> str:
+        name, first = pins[0].source_id, pins[0].first
+        source, address = self._sources[name], self.address(name)
+        fragment = f"L{first}" if address == source["snapshot_path"] else self._places(name).at(first).fragment
+        self._targets[written([name], pins)] = quote(address_at(source, address, fragment), safe=ADDRESS_SIGNS)
+        return f"[{label}]{written([name], pins)}"
 
     def _address(self, name: str) -> str:
         """A cited local PDF is copied into the bundle, so that its pages open wherever the bundle goes."""
@@ -139,7 +174,7 @@ def _lines_of(name: str, pins: Sequence[Pin]) -> str:
     return ",".join(pin.lines for pin in pins if pin.source_id == name)
 
 
-def _prose_lines(markdown: str) -> list[int]:
+def prose_lines(markdown: str) -> list[int]:
     blocks = (block for block in scan(markdown) if block.kind in ("paragraph", "row", "heading") and "[" in block.text)
     return [number for block in blocks for number in range(block.line, block.end_line + 1)]
 

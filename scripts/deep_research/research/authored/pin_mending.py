@@ -29,6 +29,8 @@ class PinMoves:
                         self._wanted.setdefault((line, old), []).append(found)
                     # One digit is near any line by chance, so the author's line stays too.
                     is_sure_move = mark.verdict.moved and significant_digits(mark.verdict.figure) > 1
+                    # A later sentence that lends its pin has words of its own there.
+                    is_sure_move &= holder.raw == statement.raw or holder.kind != statement.kind
                     if not is_sure_move and mark.verdict.figure.kind != "year":
                         self._serving.add((line, old))
 

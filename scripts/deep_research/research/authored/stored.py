@@ -32,6 +32,12 @@ def generated_lines(markdown: str) -> set[int]:
     return {n for a, b in spans for n in range(markdown.count("\n", 0, a) + 1, markdown.count("\n", 0, b) + 2)}
 
 
+def without_comments(stored: str) -> str:
+    """Without the script's own. Any others are the author's."""
+    text = _INDEX.sub("", stored)
+    return re.sub(r"(?m)^<!-- deep:(?:auto \w{8}|end) -->[ \t]*$\n{0,2}", "", text)
+
+
 def read_body(bundle: Bundle, record: Record, stored: str = "") -> Body:
     stored = stored or bundle.read(REPORT)
     if not is_authors_own(record):

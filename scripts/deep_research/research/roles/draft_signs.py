@@ -1,4 +1,4 @@
-"""What a script can tell a critic about a draft: its length, where it is dense, and sources for what it recalls."""
+"""What a script can tell a critic about a draft: its length, crowded citations, and sources for what it recalls."""
 
 from collections.abc import Iterator, Sequence
 

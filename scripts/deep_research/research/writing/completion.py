@@ -29,7 +29,11 @@ def derive_status(record: Record, cited: dict[str, set[str]], written: Collectio
         name = question["question_id"]
         coverages.append(question_coverage(record, question, cited[name]))
         has_evidence = bool(evidence[name] or (name in written and cited[name]))
-        steps = _steps(record, question, coverages[-1], has_evidence, name in written, say)
+        question.pop("unsourced", None)
+        if name in written and not cited[name] and _is_searched_out(record, name):
+            question["unsourced"], steps = True, [say("step_confirm")]
+        else:
+            steps = _steps(record, question, coverages[-1], has_evidence, name in written, say)
         steps += [say("step_conflict")] if name in disputed else []
         steps += [say("step_lenses", items=say.listed(lenses))] if lenses and has_evidence else []
         steps += landscape_steps(record, name) if has_evidence else []
@@ -44,6 +48,10 @@ def derive_status(record: Record, cited: dict[str, set[str]], written: Collectio
     _derive_stop(record, coverages, say)
 
 
+def _is_searched_out(record: Record, name: str) -> bool:
+    return traits_of(record).searches and not traits_of(record).quotes_only and is_counter_searched(record, name)
+
+
 def _steps(
     record: Record, question: Question, coverage: QuestionCoverage, has_evidence: bool, written: bool, say: Phrases
 ) -> list[str]:
@@ -52,8 +60,6 @@ def _steps(
         return [say("step_fetch")] if gaps else [] if written else [say("step_write")]
     if traits_of(record).quotes_only:
         return [say("step_judge" if has_evidence else "step_unanswered_ask")]
-    if not has_evidence and written and coverage["missing_source_kinds"] and is_counter_searched(record, name):
-        return [say("step_confirm")]
     if not has_evidence and not (written and any(u["question_id"] == name for u in record.get("unknowns", []))):
         return [say("step_evidence")]
     unsettled = any("round" in code or "satur" in code or "checks" in code for code, _ in gaps)

@@ -3,7 +3,15 @@
 from collections.abc import Collection
 from urllib.parse import quote
 
-from deep_research.bundle.record import Record, Source, findings_by_question, frozen_ids, is_abstract, sources_by_id
+from deep_research.bundle.record import (
+    Record,
+    Source,
+    findings_by_question,
+    frozen_ids,
+    is_abstract,
+    sources_by_id,
+    title_of,
+)
 from deep_research.bundle.traits import traits_of
 from deep_research.research.coverage.gaps import is_stale, is_vendor_only
 from deep_research.research.coverage.outline import sources_read
@@ -28,12 +36,21 @@ def open_questions(record: Record, say: Phrases) -> list[str]:
     return [_why_stopped(record, say), "\n".join(lines)] if lines else []
 
 
+def unsourced_note(record: Record, say: Phrases) -> str:
+    """Empty unless every open question was searched and answered, and lacks nothing but a source."""
+    still_open = [question for question in record["questions"] if question["status"] != "answered"]
+    if not still_open or record.get("blocked") or not all(question.get("unsourced") for question in still_open):
+        return ""
+    names = (say("quoted", text=as_text(title_of(question)).rstrip("?？")) for question in still_open)
+    return say("unsourced_note", items=say.listed(names))
+
+
 def _why_stopped(record: Record, say: Phrases) -> str:
     if blocked := record.get("blocked"):
         return say("stopped_blocked", **{key: say.sentence(as_text(text)) for key, text in blocked.items()})
     if not traits_of(record).searches:
         return ""
-    if all(one.get("next_step", say("step_confirm")) == say("step_confirm") for one in record["questions"]):
+    if unsourced_note(record, say):
         return say("stopped_unsourced")
     return say(
         "stopped_ask" if traits_of(record).quotes_only else "stopped_budget" if is_spent(record) else "stopped_early"
