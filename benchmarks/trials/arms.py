@@ -31,6 +31,18 @@ as {work}/reply.md. Their message:
 
 {request}
 """
+RELAY = """
+----- From the host, not the user -----
+You may start two fresh subagents. To start one, write its prompt to {work}/subagent-1.txt (then subagent-2.txt).
+It has your tools and limits, and works in the background. It has finished when subagent-1.done exists, which may take
+ten minutes.
+"""
+SUBAGENT = """You are a subagent. Your prompt is in {work}/subagent-{number}.txt; if that is not there yet, wait for it.
+
+{surroundings}
+
+When you have finished, save your last message as {work}/subagent-{number}.done.
+"""
 SURROUNDINGS = """Work only in {work}: start each shell command there, and read and write nothing else{but}.
 You have a shell with curl, python3 and pdftotext. Install nothing.{today}
 The web is on loopback. Contact no address but the ones here and the loopback ones that these searches give; in
@@ -84,8 +96,8 @@ def furnish(folder, name, work, but=""):
     return request, SURROUNDINGS.format(work=work, but=but, today=today, **addresses)
 
 
-def prepare(folder, name, arm):
-    """Gives the path of the brief."""
+def prepare(folder, name, arm, has_subagents=False):
+    """Gives the path of the brief. Those of the subagents stand beside it."""
     arm = "plain" if name.partition(".")[0] == AUDITED else arm
     trial = folder / name / arm
     work, skill = trial / "work", trial / "home/.agents/skills/deep"
@@ -96,7 +108,11 @@ def prepare(folder, name, arm):
         request = f"/deep {request}"
     opening = OPENINGS[arm].format(skill=skill, work=work)
     brief = trial / "brief.md"
-    brief.write_text(BRIEF.format(opening=opening, surroundings=surroundings, work=work, request=request), "utf-8")
+    text = BRIEF.format(opening=opening, surroundings=surroundings, work=work, request=request)
+    brief.write_text(text + RELAY.format(work=work) * has_subagents, "utf-8")
+    for number in (1, 2) if has_subagents else ():
+        text = SUBAGENT.format(work=work, number=number, surroundings=surroundings)
+        (trial / f"subagent-{number}.md").write_text(text, "utf-8")
     return brief
 
 

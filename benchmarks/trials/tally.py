@@ -21,7 +21,7 @@ def effort_of(trial):
         "before": deliveries[-1] if deliveries else len(commands),
         "failed": sum(bool(c["exit"]) for c in commands),
         "json": sum(len(c["input"].encode()) for c in by_author if c["input"].lstrip()[:1] in ("{", "[")),
-        "report": report.stat().st_size if report else 0,
+        "report": report.with_name("final_report.md").stat().st_size if report else 0,
         "printed": sum(len(c["output"].encode()) for c in commands),
         "label": f"`{validate_bundle(report.parent)['delivery_status']}`" if report else "no report",
     }

@@ -32,12 +32,13 @@ def main():
     parser.add_argument("folder", type=lambda name: Path(name).resolve())
     parser.add_argument("task", nargs="?", default="decision", help=f"{', '.join(TASKS)}; decision.2 repeats one")
     parser.add_argument("--arm", choices=ARMS, default="skill", help="plain is the model without the skill")
+    parser.add_argument("--subagents", action="store_true", help="also write briefs for two, which you start")
     parser.add_argument("--only", default="*", metavar="PATTERN", help="count only these trials, as '*.2'")
     args = parser.parse_args()
     if args.action == "serve":
         serve(args.folder)
     elif args.action == "prepare":
-        print(prepare(args.folder, args.task, args.arm))
+        print(prepare(args.folder, args.task, args.arm, args.subagents))
     elif args.action == "judge":
         print(*write_briefs(args.folder, args.task), sep="\n")
     else:

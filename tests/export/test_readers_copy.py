@@ -76,6 +76,17 @@ def test_what_the_search_did_not_find_stays_in_the_record(run):
     assert "Asia" not in copy + said and "Limits" not in copy and "\n## Sources\n" in copy
 
 
+@pytest.mark.parametrize(("words", "is_listed"), [("0", True), ("300", False)])
+def test_a_long_list_that_repeats_the_links_gives_way_to_a_length(run, words, is_listed):
+    run.add({f"https://site{n}.example/": f"# Site {n}\n\nIt is liked.\n" for n in range(6, 13)})
+    liked = " ".join(f"[A user][S{n}:3] likes it." for n in range(6, 13))
+    text = f"# Acme {{Q1,Q2}}\n\nIt [costs $49 per month][S1:2] and is [mostly up][S2:2].\n\n{liked}\n"
+    deep("write", run.bundle.folder, "--words", words, stdin=text)
+    copy, _ = delivered(run, text)
+    assert ("- [Site 7]" in copy) == is_listed and "- [Site 7]" in run.report
+    assert "were checked against their sources" in copy and len(links(copy)) >= 9
+
+
 def test_a_chart_is_drawn(run):
     table = "| Firm | Uptime |\n|---|---|\n| Acme | 99.2% [S2:2] |\n| Borealis | 97.4% [S2:3] |\n"
     copy, _ = delivered(run, f"{BASE}<!-- chart: bar -->\n{table}")

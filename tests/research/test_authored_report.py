@@ -372,6 +372,22 @@ def test_write_names_crowded_citations_and_still_passes(run):
     assert "is plenty" not in deep("write", run.bundle.folder, stdin=REPORT).stdout
 
 
+def test_the_rival_sees_only_the_request_and_the_critic_sees_its_answer(run):
+    assert "With none, skip this." in deep("task", "rival", run.bundle.folder).stdout
+    task = run.bundle.read("work/tasks/rival.md")
+    assert run.record["frame"]["request"] in task and "steady" not in task and "[S1" not in task
+    assert "has saved no answer yet" in deep("task", "critic", run.bundle.folder).stdout
+    assert "## The second answer" not in run.bundle.read("work/tasks/critic.md")
+    run.bundle.write("work/rival/report.md", "# Mine\n\nAcme is dear.\n")
+    assert "no answer yet" not in deep("task", "critic", run.bundle.folder).stdout
+    assert "Acme is dear." in run.bundle.read("work/tasks/critic.md").partition("## The second answer")[2]
+
+
+def test_a_reply_claims_no_check_of_figures_where_there_are_none(run):
+    run.write("# Acme {Q1,Q2}\n\nA plan can be cancelled at any time [S1:3]. Borealis had one long outage [S2:3].\n")
+    assert "Full report (not reviewed): " in deep("deliver", run.bundle.folder, "--reply", "-", stdin="Take it.").stdout
+
+
 def test_a_task_takes_its_role_and_bundle_in_either_order(run):
     assert "critic.md" in deep("task", run.bundle.folder, "critic").stdout
     assert "The roles are" in deep("task", "poet", run.bundle.folder, expect=2).stderr

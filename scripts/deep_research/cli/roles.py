@@ -1,4 +1,4 @@
-"""The roles that a task can be written for. Each module has `prepare` and `accept`."""
+"""The roles that a task can be written for. Each module has `prepare` and `accept`, or else `write_task`."""
 
 import importlib
 from types import ModuleType

@@ -23,6 +23,7 @@ from deep_research.text.markdown import Block, scan
 
 _PLACE = re.compile(r"([(（]?(?:pp?\. |第 )?)([^\[\]]*[0-9])( ?页?[,、)）])")
 _NEXT_BRACKET = re.compile(r"(\] ?页?)[)）] [(（](?=\[)")  # between the pages of two files
+_LONG_LIST = 8
 _NUMBER = re.compile(r"\[([0-9][^\[\]]*)\]")
 
 
@@ -54,6 +55,8 @@ def readers_copy(bundle: Bundle) -> str:
     text = _with_short_opening(without_comments("\n".join(lines)), record, say)
     if limits := record.get("search_limits"):
         text = re.sub(rf"{re.escape(limits)}\n*", "", text)
+    if record["frame"].get("words") and links.are_all_words:
+        text = _without_long_list(text, record)
     return "\n\n".join(filter(None, [with_mark_explained(text.strip(), say), links.definitions()])) + "\n"
 
 
@@ -81,11 +84,18 @@ def _with_short_opening(text: str, record: Record, say: Phrases) -> str:
     return re.sub(rf"{re.escape(section)}(?:\n\n---)?", lambda _: f"*{note}*", text, count=1)
 
 
+def _without_long_list(text: str, record: Record) -> str:
+    """It only repeats the links, and a reader who set a length counts it."""
+    heading = re.escape(record["report_sections"].get("sources", ""))
+    return re.sub(rf"(?m)^{heading}\n\n((?:[^-\n].*\n\n)*)(?:- \[.*\n?){{{_LONG_LIST},}}\s*\Z", r"---\n\n\1", text)
+
+
 class _Links:
     def __init__(self, definitions: Iterable[str]) -> None:
         parts = (line.strip()[1:].partition("]:") for text in definitions for line in text.split("\n"))
         self._stored = {label.lower(): target.strip() for label, _, target in parts}
         self._targets: dict[str, str] = {}
+        self.are_all_words = True
         letters = ("".join(one) for length in count(1) for one in product(ascii_lowercase, repeat=length))
         self._free_labels = (label for label in letters if label not in self._stored)
 
@@ -93,6 +103,7 @@ class _Links:
         """`stored` is a pin with its label, or alone after the words that it links."""
         start = stored.rindex("[")
         label, target = stored[1 : start - 1] if start else "", self._stored.get(stored[start + 1 : -1].lower())
+        self.are_all_words &= bool(target) and not label.startswith("[") and not _PLACE.fullmatch(label)
         if not target:
             return label or f"[{marker.ids[0]}]"
         if place := _PLACE.fullmatch(label):

@@ -171,6 +171,6 @@ def _advice(record: Record, gaps: list[Gap]) -> list[str]:
     if wanted := list(dict.fromkeys(gap.text.split()[-1] for gap in gaps if gap.type in _WANTED_SOURCES)):
         advice.append(
             f'If you searched and found none, note {{"none_found":{json.dumps(wanted)}}}. That is the honest course: '
-            "the closing note then states it as a limit, and no answered question is called unfinished."
+            "the report then states it as a limit, and no answered question is called unfinished."
         )
     return advice

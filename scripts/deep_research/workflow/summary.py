@@ -44,7 +44,10 @@ def summary_lines(
     record = bundle.record()
     say, body, traits = Phrases(language_of(record)), read_body(bundle, record), traits_of(record)
     title = plain_text(body.title) or bundle.folder.name
-    *notes, status = _status(bundle, record, label, receipt or {}, say, reply)
+    marks, cited = _marks(bundle, record) if traits.searches else ([], set())
+    notes = _doubts(bundle, record, receipt or {}, marks, cited, reply)
+    brief = _brief_status(bundle, record, label, marks) if reply and traits.searches else ""
+    status = [] if brief else [_status(bundle, label, marks, say)]
     room = _LINES - len(notes) - 2
     lines = (
         [closing.with_mark_explained(reply, say)]
@@ -59,15 +62,12 @@ def summary_lines(
             *_caveats(record, say, is_brief=bool(reply)),
             *notes,
             *sources_line(record, " ".join(lines + notes), say),
-            status,
+            *status,
         ]
     elif not traits.checks_other_report:  # an audit's label is not that of the audited report
-        lines += [*notes, status]
-    safe = [shareable_text(line, record["sources"]) for line in (lines if status else lines[:-1])]
-    return [
-        visible(line)
-        for line in [*safe, say("chat_path" if status else "chat_path_checked", path=path or bundle.path(REPORT))]
-    ]
+        lines += [*notes, *status]
+    safe = [shareable_text(line, record["sources"]) for line in lines]
+    return [visible(line) for line in [*safe, say(brief or "chat_path", path=path or bundle.path(REPORT))]]
 
 
 def sources_line(record: Record, text: str, say: Phrases) -> list[str]:
@@ -77,19 +77,10 @@ def sources_line(record: Record, text: str, say: Phrases) -> list[str]:
     return [say("chat_sources", items=one_line(" ".join(places)))] if places else []
 
 
-def _status(
-    bundle: Bundle, record: Record, label: str, receipt: Mapping[str, Any], say: Phrases, reply: str
+def _doubts(
+    bundle: Bundle, record: Record, receipt: Mapping[str, Any], marks: list[Mark], cited: set[str], reply: str
 ) -> list[str]:
-    """What the reader should doubt, and last the label, or nothing where the line with the path says enough."""
-    marks, cited = _marks(bundle, record) if traits_of(record).searches else ([], set())
-    is_reviewed = bundle.path(CLAIM_REVIEW).exists()
-    # Under the author's own reply, the label would add nothing to what is open and what was checked.
-    is_said_open = label == "partial" and any(one["status"] != "answered" for one in record["questions"])
-    is_plain = reply and (label == "complete_draft" or is_said_open) and not is_reviewed
-    meaning = [say(label), closing.what_was_checked(marks, say)]
-    meaning += [
-        say("review_untested") * is_untested(bundle) if is_reviewed or "reviewed" in label else say("unreviewed")
-    ]
+    say = Phrases(language_of(record))
     doubted = [one["message"] for one in receipt.get("findings", []) if one["code"].startswith(_DOUBTED)]
     notes = [
         *closing.doubts(marks, say),
@@ -100,8 +91,25 @@ def _status(
     lines = [one_line(say.joined(notes), 3 * _LINE_LENGTH)] if notes else []
     if rejected := standing_faults(bundle):
         lines.append(say("chat_rejected", text=one_line(" ".join(rejected), _LINE_LENGTH)))
-    status = say("chat_status", label=label, meaning=say.joined(meaning))
-    return [*lines, "" if is_plain and marks else status]
+    return lines
+
+
+def _status(bundle: Bundle, label: str, marks: list[Mark], say: Phrases) -> str:
+    is_reviewed = bundle.path(CLAIM_REVIEW).exists() or "reviewed" in label
+    review = say("review_untested") * is_untested(bundle) if is_reviewed else say("unreviewed")
+    return say(
+        "chat_status", label=label, meaning=say.joined([say(label), closing.what_was_checked(marks, say), review])
+    )
+
+
+def _brief_status(bundle: Bundle, record: Record, label: str, marks: list[Mark]) -> str:
+    """The wording that gives a routine status with the path, under the author's reply. Empty for any other status."""
+    if label == "reviewed_pass" and bundle.path(CLAIM_REVIEW).exists() and not is_untested(bundle):
+        return "chat_path_reviewed"
+    is_said_open = label == "partial" and any(one["status"] != "answered" for one in record["questions"])
+    if bundle.path(CLAIM_REVIEW).exists() or not (label == "complete_draft" or is_said_open):
+        return ""
+    return "chat_path_checked" if any(mark.state == "found" for mark in marks) else "chat_path_unchecked"
 
 
 def _marks(bundle: Bundle, record: Record) -> tuple[list[Mark], set[str]]:

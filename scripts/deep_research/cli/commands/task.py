@@ -10,10 +10,13 @@ from deep_research.bundle.store import Bundle
 from deep_research.cli.inputs import add_bundle_argument
 from deep_research.cli.roles import RESEARCH_ROLES, ROLES, role_module
 from deep_research.core.errors import InputError
+from deep_research.research.roles.rival import is_awaited
 from deep_research.research.tasks import Task, list_tasks, task_path
 from deep_research.research.writing.report import require_ours
 
-_ROLES = (*ROLES, "critic")
+# These hand in no JSON. With each, what to do where there is no subagent.
+_WRITING_ROLES = {"rival": "Go on meanwhile. With none, skip this.", "critic": "With none, do it yourself."}
+_ROLES = (*ROLES, *_WRITING_ROLES)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,12 +31,13 @@ def run(args: argparse.Namespace) -> int:
     if args.role not in _ROLES:
         raise InputError(f"There is no role {args.role!r}. The roles are {', '.join(_ROLES)}.")
     bundle = Bundle.open(args.bundle)
-    if args.role in (*RESEARCH_ROLES, "critic"):
+    if args.role in (*RESEARCH_ROLES, *_WRITING_ROLES):
         require_ours(bundle, bundle.record())
-    if args.role == "critic":
-        from deep_research.research.roles.critic import write_task
-
-        print(f'Tell a fresh subagent: "Read {write_task(bundle)} and do what it says." With none, do it yourself.')
+    if args.role in _WRITING_ROLES:
+        path = role_module(args.role).write_task(bundle)
+        print(f'Tell a fresh subagent: "Read {path} and do what it says." {_WRITING_ROLES[args.role]}')
+        if args.role == "critic" and is_awaited(bundle):
+            print("The rival has saved no answer yet. If it is still working, wait and run this again first.")
         return 0
     earlier = {task.task_id for task in list_tasks(bundle.folder) if task.role in RESEARCH_ROLES}
     tasks: list[Task] = role_module(args.role).prepare(bundle, ",".join(args.subject))

@@ -94,13 +94,20 @@ def in_plain_words(marks: list[Mark], say: Phrases, workings: str = "", date: st
 
 
 def closing_note(
-    record: Record, marks: list[Mark], text: str, cited: Collection[str], say: Phrases, has_workings: bool = False
+    record: Record,
+    marks: list[Mark],
+    text: str,
+    cited: Collection[str],
+    say: Phrases,
+    *,
+    has_workings: bool,
+    is_written: bool,
 ) -> str:
     """Only what bears on trusting the text. Readers forward it, and dislike a note that sounds like a machine."""
     is_unexplained = BACKGROUND_MARK in text and not _MARK_EXPLAINED.search(text)
     date = "" if record["frame"].get("fixed_sources") else record["research_as_of"][:10]
     sentences = [
-        in_plain_words(marks, say, APPENDIX * has_workings, date),
+        in_plain_words(marks, say, APPENDIX * has_workings, date) if is_written else say("plain_unwritten"),
         say("checked_pages")
         * any(one["source_id"] in cited and one["url"].lower().endswith(".pdf") for one in record["sources"]),
         say("checked_background") * is_unexplained,

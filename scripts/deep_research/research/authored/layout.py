@@ -186,7 +186,9 @@ class Layout:
             blocks += [self._heading("search_limits"), limits]
         record["search_limits"] = "\n\n".join(blocks[-2:]) * bool(limits)
         is_worth_a_link = sum(one.has_arithmetic for one in self.proof.results) >= _FEWEST_LINKED_RESULTS
-        note = record["closing_note"] = closing.closing_note(record, self.marks, text, cited, say, is_worth_a_link)
+        note = record["closing_note"] = closing.closing_note(
+            record, self.marks, text, cited, say, has_workings=is_worth_a_link, is_written=self.body.is_written
+        )
         # With no caveat it is one line, which needs no section of its own.
         is_one_line = "\n" not in note and not self._own_sources()
         blocks += [] if is_one_line else [self._heading("checked"), note]
