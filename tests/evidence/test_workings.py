@@ -103,6 +103,16 @@ def test_a_row_in_dollars_is_not_scaled_by_its_table(run):
     assert faults(run, "That buys 166.5 million shares.", f"{inputs}Shares = Revenue / Price in dollars") == []
 
 
+def test_a_pin_after_a_divisor_serves_the_figures_before_it(run):
+    assert faults(run, "Revenue averaged $64.4 billion.", "Average revenue = (66,608 + 62,286) / 2 [S4:9]") == []
+
+
+def test_an_estimate_may_be_rounded_to_ten_cents(run):
+    formula = "Daily price = $49 [S1:2] / 30"
+    assert faults(run, "The daily price is about $1.60.", formula) == []
+    assert faults(run, "The daily price is about $1.70.", formula) != []
+
+
 def test_a_bare_input_takes_a_chinese_sources_scale(run):
     run.add({"https://news.example/tram": "# 有轨电车\n\n该线年收入160万元，年运营成本约4000万元。\n"})
     assert faults(run, "收入只够成本的 4%。", "收入成本比 = 160 [S7:3] / 4000 [S7:3]") == []
@@ -119,6 +129,11 @@ def test_an_unreadable_formula_is_named_first_and_what_follows_from_it_once(run)
     ("sound", "slip"),
     [
         ("An expired login returns 401.", "An expired login returns 401 rows."),
+        ("Spread it over 365 days.", "It took 356 days."),
+        (
+            'Ask "why did the timeout grow so much this year?" It is [S6:5].',
+            'It says "the timeout grew so much this year" [S6:5].',
+        ),
         ("Most of each $100 goes on storage.", "About $100 goes on storage."),
         ("| Case | Saving |\n|---|---|\n| No change | $0 |", "| Case | Saving |\n|---|---|\n| No change | $70 |"),
         ("Set `QUEUE_VISIBILITY_TIMEOUT` [S6:5].", "Set `QUEUE_VISIBLE_TIMEOUT` [S6:5]."),

@@ -114,6 +114,8 @@ def _is_stated(checked: Checked, figure: Figure, known: Known) -> bool:
 
 def states_result(checked: Checked, figure: Figure, amount: Amount) -> bool:
     """An author may round its own estimate to two digits without saying "about", as $760 for $756."""
+    if hedge_of(checked.text, figure) == ABOUT and re.search(r"\.\d0$", figure.text):  # "about $25.10" for $25.09
+        figure = figure._replace(step=figure.step * 10)
     is_round = figure.step >= 1 and figure.value % (10 * figure.step) == 0 and significant_digits(figure) > 1
     return states(checked, figure, amount, ABOUT if is_round else "")
 

@@ -22,7 +22,7 @@ _VALUE_IN_CODE = re.compile(r"""`['"]?([-$€£¥]?\d[\d,]*(?:\.\d+)?%?(?: ?/? ?
 _SECTION_NUMBER = r"\d{1,2}(?:\.\d{1,2}){0,3}[.、]?(?= [^a-z%]|[^\x00-\x7f％万亿元年月倍])"
 _ASSUMED = re.compile(r"(?i)\b(?:assum(?:ed|ptions?)|hypothetical)\b|假[设定]")
 # A row that has its own unit, in a table of millions.
-_UNSCALED = re.compile(r"(?i)\bin dollars\b|\bper share\b|\(\$\)|每股|[(（]美?元[)）]")
+_UNSCALED = re.compile(r"(?i)\bin dollars\b|\bper share\b|\bEPS\b|\(\$\)|每股|[(（]美?元[)）]")
 _OPENING_STATEMENTS = 12
 
 

@@ -148,6 +148,8 @@ class Workings:
             return copied
         is_small = verdict.figure.is_bare() and verdict.figure.value in range(13)
         is_given = is_small or is_constant(verdict.figure)
+        if is_small and verdict.status == "missing":  # the pin that ends "(a + b) / 2" is not meant for the 2
+            return value
         if is_uncited and not is_given and (pinned := self._at_the_lines_pins(line, term.text, label)):
             checked, verdict = pinned
             value = _input(verdict.figure.text, "", checked, verdict)

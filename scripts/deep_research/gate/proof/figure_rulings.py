@@ -31,6 +31,7 @@ _INDEX_COLUMNS = word_set("# no no. № n id index step priority 序号 编号 �
 _AMOUNTS = ("money", "percent", "points", "quantity", "multiple")
 _FOR_EACH = r"(?i)(?:\b(?:each|every) |每[^\d，。]{0,3})$"
 _RESPONSE = r"(?i)(?:\b(?:returns?|responds? with|status|(?:gets?|with|gives?|sees?) an?) |返回 ?|状态码 ?)$"
+_CALENDAR = re.compile(r"365 ?(?:days|天)|5[23] ?(?:weeks|周)")
 _COVER = 1500
 _VOICES = (
     "Pin it, as [S1:12]. If you worked it out, add its formula to the ```calc block. If it is your own advice or "
@@ -245,12 +246,14 @@ def _of_another_column(verdict: Verdict) -> wording.Complaint:
 
 
 def _measures_nothing(checked: Checked, figure: Figure) -> bool:
-    """The nil of a scenario, the "$100" of "for each $100", or the status of a response."""
+    """The nil of a scenario, the "$100" of "for each $100", the length of a year, or the status of a response."""
     before = checked.text[max(0, figure.start - 24) : figure.start]
     if figure.value in (1, 10, 100, 1000) and re.search(_FOR_EACH, before):
         return True
     if figure.is_bare() and figure.value in range(200, 512) and re.search(_RESPONSE, before):
         return not figure.noun
+    if _CALENDAR.fullmatch(checked.text[figure.start : figure.end]) and not checked.statement.citations:
+        return True
     return not figure.value and checked.statement.kind == "cell" and not checked.statement.citations
 
 

@@ -48,6 +48,8 @@ def _misquoted(statement: Statement, sources: SourcePages) -> Iterator[str]:
     if not pages or (statement.quoted and sources.holds_statement(statement)):
         return
     for quotation in quotations or [statement.text]:
+        if quotation.endswith(("?", "？")) and not statement.own_citations and not statement.quoted:
+            continue  # a question for the reader to put
         chinese = sum(map(is_chinese, quotation))
         if len(quotation.split()) + chinese / 2 < _SHORTEST_QUOTATION or sources.holds_quote(quotation, pages):
             continue
