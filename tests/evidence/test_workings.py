@@ -113,6 +113,11 @@ def test_an_estimate_may_be_rounded_to_ten_cents(run):
     assert faults(run, "The daily price is about $1.70.", formula) != []
 
 
+def test_a_length_of_time_is_shown_in_a_fitting_unit(run):
+    assert faults(run, "Keep it for 180 days.", "Kept = 90 days (assumed) * 2") == []
+    assert "| Kept | 180 d |" in run.bundle.read("appendix.md")
+
+
 def test_a_bare_input_takes_a_chinese_sources_scale(run):
     run.add({"https://news.example/tram": "# 有轨电车\n\n该线年收入160万元，年运营成本约4000万元。\n"})
     assert faults(run, "收入只够成本的 4%。", "收入成本比 = 160 [S7:3] / 4000 [S7:3]") == []

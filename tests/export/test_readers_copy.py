@@ -87,6 +87,11 @@ def test_a_long_list_that_repeats_the_links_gives_way_to_a_length(run, words, is
     assert "were checked against their sources" in copy and len(links(copy)) >= 9
 
 
+def test_a_citation_after_the_stop_moves_inside_its_sentence(run):
+    copy, _ = delivered(run, BASE + "Acme sold 1,250 units.[S4:5] Billing is monthly. [S1:3]\n")
+    assert "units ([Acme p. 4]). Billing is monthly [[1]].\n" in copy
+
+
 def test_a_chart_is_drawn(run):
     table = "| Firm | Uptime |\n|---|---|\n| Acme | 99.2% [S2:2] |\n| Borealis | 97.4% [S2:3] |\n"
     copy, _ = delivered(run, f"{BASE}<!-- chart: bar -->\n{table}")

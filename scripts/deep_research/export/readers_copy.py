@@ -23,6 +23,8 @@ from deep_research.text.markdown import Block, scan
 
 _PLACE = re.compile(r"([(（]?(?:pp?\. |第 )?)([^\[\]]*[0-9])( ?页?[,、)）])")
 _NEXT_BRACKET = re.compile(r"(\] ?页?)[)）] [(（](?=\[)")  # between the pages of two files
+_SHOWN = r"[(（](?:pp?\. |第 )?\[[^()（）\n]{1,200}\] ?页?[)）]|\[\[[0-9][^\[\]\n]{0,20}\](?:\[[a-z]+\])?\]"
+_AFTER_THE_STOP = re.compile(rf"(?<![A-Z])([.。]) ?((?:{_SHOWN})(?: (?:{_SHOWN}))*)(?=$| [A-Z*]|[\u3400-\u9fff])")
 _LONG_LIST = 8
 _NUMBER = re.compile(r"\[([0-9][^\[\]]*)\]")
 
@@ -46,7 +48,7 @@ def readers_copy(bundle: Bundle) -> str:
         for marker in (one for one in find_citations(line, known) if one.pins):
             pieces += [line[position : marker.start], links.shown(line[marker.start : marker.end], marker)]
             position = marker.end
-        lines[number - 1] = _NEXT_BRACKET.sub(rf"\1{say('semicolon')}", "".join(pieces)) + line[position:]
+        lines[number - 1] = _tidied("".join(pieces) + line[position:], say) if pieces else line
     charts = _charts(bundle) if REQUEST.search(stored) else {}
     for block in reversed(blocks):
         if _is_scaffolding(block):
@@ -58,6 +60,12 @@ def readers_copy(bundle: Bundle) -> str:
     if record["frame"].get("words") and links.are_all_words:
         text = _without_long_list(text, record)
     return "\n\n".join(filter(None, [with_mark_explained(text.strip(), say), links.definitions()])) + "\n"
+
+
+def _tidied(line: str, say: Phrases) -> str:
+    """The pages of two files share a bracket, and a citation stands inside its sentence."""
+    line = _NEXT_BRACKET.sub(rf"\1{say('semicolon')}", line)
+    return _AFTER_THE_STOP.sub(lambda found: f"{' ' * (found[1] == '.')}{found[2]}{found[1]}", line)
 
 
 def _is_scaffolding(block: Block) -> bool:

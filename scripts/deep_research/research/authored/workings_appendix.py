@@ -54,7 +54,9 @@ def result_blocks(proof: ReportProof, known: Collection[str], say: Phrases) -> l
 def percentages(proof: ReportProof) -> dict[str, bool]:
     """Whether the report gives a result in per cent, by its name."""
     marks = (mark for one in reversed(proof.proofs) for mark in one.marks)
-    return {mark.result.name: mark.verdict.figure.kind in ("percent", "points") for mark in marks if mark.result}
+    kinds = ((mark.result.name, mark.verdict.figure.kind) for mark in marks if mark.result)
+    # A bare cell may stand under a header of "%".
+    return {name: kind in ("percent", "points") for name, kind in kinds if kind != "number"}
 
 
 def shown_row(row: Sequence[Result], say: Phrases, shown_as: Mapping[str, bool]) -> list[str]:
