@@ -106,8 +106,12 @@ def test_a_copy_that_the_user_edited_is_left_alone(run):
     assert run.bundle.read("report.md").endswith("My own note.\n")
 
 
-def test_a_check_keeps_the_copy_up_to_date(run):
+@pytest.mark.parametrize("command", ["check", "deliver"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_copy_follows_an_edit_by_hand(run, command, encoding):
     delivered(run, BASE)
-    run.bundle.write("final_report.md", run.report.replace("It reached", "In a test it reached", 1))
-    deep("check", run.bundle.folder)
+    edited = run.report.replace("It reached", "In a test it reached", 1).replace("\n", "\r\n")
+    run.bundle.path("final_report.md").write_bytes(edited.encode(encoding))
+    deep(command, run.bundle.folder)
+    assert "S2:" not in run.bundle.read("report.md")
     assert "In a test it reached" in run.bundle.read("report.md")

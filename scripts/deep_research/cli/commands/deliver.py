@@ -9,7 +9,7 @@ import argparse
 
 from deep_research.bundle.privacy import shareable_text
 from deep_research.bundle.record import is_authors_own, language_of
-from deep_research.bundle.store import MAX_MARKDOWN_BYTES, Bundle
+from deep_research.bundle.store import MAX_MARKDOWN_BYTES, READERS_COPY, Bundle
 from deep_research.cli.inputs import add_bundle_argument, input_text
 from deep_research.core.errors import DeepError
 from deep_research.core.settings import Settings, load_settings
@@ -55,9 +55,10 @@ def print_delivery(original: Bundle, settings: Settings, reply: str | None = Non
     if checked and checked.errors:
         print(*lines, "The report is delivered. Mend the reply, and repeat:", *lines_of(checked.faults), sep="\n")
         return 1
-    copy = write_readers_copy(bundle) if checked and is_authors_own(bundle.record()) else None
+    has_copy = is_authors_own(bundle.record()) and (checked or bundle.path(READERS_COPY).exists())
+    copy = write_readers_copy(bundle) if has_copy else None
     label = delivery.receipt["delivery_status"]
-    lines += summary_lines(bundle, label, delivery.receipt, checked.text if checked else "", copy)
+    lines += summary_lines(bundle, label, delivery.receipt, checked.text if checked else "", copy if checked else None)
     if bundle is not original:
         lines.append(f"{original.folder} cannot be written to, so this is a copy.")
     print("\n".join(lines), flush=True)
