@@ -77,7 +77,7 @@ def test_one_formula_serves_a_row_and_its_results_stand_anywhere(run, sentence):
     assert "| Gross margin | 4.8% | 5.3% | 13.5% | 12.6% | Gross profit ÷ Revenue |" in run.bundle.read("appendix.md")
     assert "Gross profit ÷" not in run.report and "[calculations](appendix.md)" in run.report
     deep("export", run.bundle.folder, "--format", "md")
-    assert "and the calculations were redone" in run.bundle.read("exports/report.md")
+    assert "and the calculations were verified" in run.bundle.read("exports/report.md")
 
 
 def test_a_table_of_inputs_is_checked_though_only_the_appendix_shows_it(run):

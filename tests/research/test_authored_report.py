@@ -197,7 +197,7 @@ def test_a_follow_up_is_checked_and_changes_nothing_until_it_is_added(run):
     said = deep("check", run.bundle.folder, "--reply", "-", stdin=answer).stdout
     assert (
         "97.4% ([S2] § Storage test)" in said
-        and "calculations were redone" in said
+        and "calculations were verified" in said
         and run.bundle.candidate_hashes() == hashes
     )
     run.write(answer)
