@@ -92,6 +92,11 @@ def test_a_citation_after_the_stop_moves_inside_its_sentence(run):
     assert "units ([Acme p. 4]). Billing is monthly [[1]].\n" in copy
 
 
+def test_pages_after_the_stop_belong_to_the_sentence_before(run):
+    delivered(run, BASE + "Acme sold 1,250 units and employs 340 people. [S4:5,9] It costs $49 per month [S1:2].\n")
+    assert "1,250" in run.report and validate_bundle(run.bundle.folder)["findings"] == []
+
+
 def test_a_chart_is_drawn(run):
     table = "| Firm | Uptime |\n|---|---|\n| Acme | 99.2% [S2:2] |\n| Borealis | 97.4% [S2:3] |\n"
     copy, _ = delivered(run, f"{BASE}<!-- chart: bar -->\n{table}")

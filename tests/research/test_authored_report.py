@@ -430,6 +430,18 @@ def test_where_words_are_linked_no_stray_number_or_id_is_shown(run):
     assert settle_and_validate(run.bundle)["findings"] == [] and run.bundle.candidate_hashes() == hashes
 
 
+@pytest.mark.parametrize("words", ["(Storage Weekly)", "(Storage Weekly, issue 2)"])
+def test_linked_words_in_brackets_stay_the_authors(run, words):
+    run.write(f"# Acme {{Q1,Q2}}\n\nIt [costs $49 per month][S1:2]. It reached 99.2% uptime [{words}][S2:2].\n")
+    assert f"uptime [{words}][S2:2]." in run.report
+
+
+def test_a_frame_may_ask_for_links(tmp_path):
+    run = Run(tmp_path / "bundle", cite="links")
+    run.write(REPORT)
+    assert "per month [(source)][S1:2]." in run.report
+
+
 def test_a_pin_that_an_earlier_sentence_borrows_is_not_taken_from_its_own(run):
     run.add({"https://acme.example/news": "# News\n\nThe board will buy back shares.\nThe dividend rose 17.5%.\n"})
     run.write(f"{REPORT}\nThe dividend rose 17.5%. The board will buy back shares [S4:3].")

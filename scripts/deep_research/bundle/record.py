@@ -212,7 +212,7 @@ class Frame(TypedDict, total=False):
     stale_before: str
     expected: list[str]  # what the author thought before searching: leads to confirm or overturn
     kinds_not_found: list[str]  # of source, which the author searched for in vain
-    cite: str  # numbers or ids
+    cite: str  # numbers, ids, links or names
     fixed_sources: bool  # only the given files may be used
     words: int  # the length asked for; characters in Chinese
     reader: str

@@ -99,12 +99,12 @@ def _as_logged(verdict: Verdict, pins: Sequence[Pin], pages: Sequence[Page]) -> 
     if verdict.reason == "subject" and any(verdict.page == page for page, _, _ in pins):
         return verdict._replace(status="found", reason="", sure=False)
     figure = verdict.figure
-    unit = re.escape(figure.text.strip("0123456789,. "))
+    unit = "|".join(map(re.escape, filter(None, (figure.text.strip("0123456789,. "), figure.unit))))
     for page, first, last in pins if verdict.status == "missing" and not verdict.reason else ():
         lines = pages[page].text.split("\n")
         for number, line in enumerate(lines[first - 1 : last], first):
             for one in read_figures(line.replace("\\n", "; ")):
-                has_unit = not unit or re.search(rf"(?<![^\W_]){unit}\W{{1,3}}$", line[: one.start])
+                has_unit = not unit or re.search(rf"(?<![^\W_])(?:{unit})\W{{1,3}}$", line[: one.start])
                 if one.value == figure.value and one.is_bare() and has_unit:
                     start = sum(map(len, lines[: number - 1])) + number - 1
                     span = start + one.start, start + one.end

@@ -39,10 +39,8 @@ def write_readers_copy(bundle: Bundle) -> Path:
 def readers_copy(bundle: Bundle) -> str:
     record, stored = bundle.record(), bundle.read(REPORT)
     say, blocks, lines = Phrases(language_of(record)), scan(stored), stored.split("\n")
-    links, known = (
-        _Links(block.text for block in blocks if block.kind == "definition"),
-        frozenset(sources_by_id(record)),
-    )
+    links = _Links(block.text for block in blocks if block.kind == "definition")
+    known = frozenset(sources_by_id(record))
     for number in prose_lines(stored):
         line, pieces, position = lines[number - 1], [], 0
         for marker in (one for one in find_citations(line, known) if one.pins):

@@ -31,8 +31,13 @@ STORED_PIN = (
     r"\[\[(?P<source>[A-Z][A-Z0-9_-]*)\] ?(?P<place>[^\[\]\n]{0,200})\]\[(?P=source):(?P<lines>[0-9,-]{1,900})\]"
 )
 PIN_ADDRESS = re.compile(r"\[[A-Z][A-Z0-9_-]*:[0-9,-]+\]: +\S+(?: +\"[^\"]*\")? *$")
-# "(Acme p. 4)" or "(Acme)", or a piece of "(Acme pp. 4, 9, 12)", in which each page is a link of its own.
-_PAGE_LABEL = r"[(（][^\[\]()（）\n]{1,200}(?:[)）]|[0-9][,、])|[0-9]{1,5}(?:[,、]| ?页?[)）])"
+# "(Acme p. 4)", a piece of "(Acme pp. 4, 9, 12)", or "(source)". Other words in brackets are the author's.
+# The full stop may have been blanked, in looking for the ends of sentences.
+_PAGE_LABEL = (
+    r"[(（](?:[^\[\]()（）\n]{0,100}(?:pp?[. ] |第 )[0-9][0-9,、 ]{0,200}(?:页?[)）]|[,、])"
+    r"|(?:source|my test|来源|实测)[)）])"
+    r"|[0-9]{1,5}(?:[,、]| ?页?[)）])"
+)
 _NUMBER_LABEL = r"\[[0-9]{1,3}(?:, [^\[\]\n]{1,60})?\]"
 NAMED_PIN = rf"\[(?:{_PAGE_LABEL}|{_NUMBER_LABEL})\]\[(?P<named>[A-Z][A-Z0-9_-]*):(?P<at>[0-9,-]{{1,900}})\]"
 _STORED = re.compile(f"{STORED_PIN}|{NAMED_PIN}")

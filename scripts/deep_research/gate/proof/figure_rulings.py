@@ -31,7 +31,7 @@ _INDEX_COLUMNS = word_set("# no no. № n id index step priority 序号 编号 �
 _AMOUNTS = ("money", "percent", "points", "quantity", "multiple")
 _FOR_EACH = r"(?i)(?:\b(?:each|every) |每[^\d，。]{0,3})$"
 _RESPONSE = r"(?i)(?:\b(?:returns?|responds? with|status|(?:gets?|with|gives?|sees?) an?) |返回 ?|状态码 ?)$"
-_CALENDAR = re.compile(r"365 ?(?:days|天)|5[23] ?(?:weeks|周)")
+_CALENDAR = re.compile(r"365 ?(?:days|天|×)?|5[23] ?(?:weeks|周)")
 _COVER = 1500
 _VOICES = (
     "Pin it, as [S1:12]. If you worked it out, add its formula to the ```calc block. If it is your own advice or "

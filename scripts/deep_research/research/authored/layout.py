@@ -207,8 +207,9 @@ class Layout:
             shown = self._linker.linked(text)
             return any(f"[{name}]" in shown for name in cited)
 
-        self._linker.by_name = self._linker.is_mostly_on_words(text)
-        if self.record["frame"].get("cite", usual) == "numbers" and not self._linker.by_name and shows_ids():
+        style = self.record["frame"].get("cite", usual)
+        self._linker.by_name = style in ("links", "names") or self._linker.is_mostly_on_words(text)
+        if style == "numbers" and not self._linker.by_name and shows_ids():
             self._linker.numbers = {name: number for number, name in enumerate(cited, 1)}
         if not cited or shows_ids():
             self._linker.numbers, self._linker.by_name = {}, False

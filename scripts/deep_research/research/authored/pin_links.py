@@ -129,7 +129,7 @@ class Linker:
             return self._link_to(own, f"[{self.numbers[name]}{f',{label}' * is_short}]")
         if self.by_name and places[0].unit not in ("page", "slide"):
             what = "cited_test" if provenance_of(source) == "own_test" else "cited_source"
-            return self._link_to(own, self._say("in_brackets", text=source.get("short_name") or self._say(what)))
+            return self._link_to(own, self._say("in_brackets", text=self._say(what)))
         return self._link_to(own, f"[{name}]{label}")
 
     def _page_links(self, short_name: str, pins: list[Pin]) -> str:
