@@ -531,3 +531,47 @@ def test_an_estimate_may_be_rounded_to_two_digits(run):
     calc = "Saving = $63 (assumed) * 12"
     assert faults(run, "The saving is $760.", calc) == []
     assert faults(run, "The saving is $780.", calc) != []
+
+
+CHANGES = """| $ million | FY25 | FY24 | Change |
+|---|---|---|---|
+| Total revenue | 66,608 | 62,286 | {} |
+
+Source: [S4:9]."""
+
+
+@pytest.mark.parametrize("change, is_true", [("+6.9%", True), ("4,322", True), ("+7.9%", False), ("-6.5%", False)])
+def test_a_column_of_changes_needs_no_formula(run, change, is_true):
+    assert (faults(run, CHANGES.format(change)) == []) == is_true
+    assert not is_true or "Total revenue (FY25) " in run.bundle.read("appendix.md")
+
+
+def test_a_change_is_not_proved_by_a_wrong_cell(run):
+    found = faults(run, CHANGES.replace("66,608", "68,515").format("+10.0%"))
+    assert [severity for severity, _ in found] == ["error", "error"]
+
+
+@pytest.mark.parametrize("formula", ["Gap", "Gap * 10000"])
+@pytest.mark.parametrize("points, is_true", [("41", True), ("47", False)])
+def test_a_difference_of_shares_may_be_given_in_basis_points(run, formula, points, is_true):
+    gap = "(Gross margin[Acme 2025] - Gross margin[Acme 2024])"
+    calc = f"{CALC}\nMargin gain = {formula.replace('Gap', gap)}"
+    assert (faults(run, f"{TABLE}\nAcme's margin gain was {points} bp.", calc) == []) == is_true
+
+
+def test_both_ends_of_a_range_are_in_basis_points(run):
+    run.add({"https://bank.example/rates": "# Rates\n\nThe spread ranged from 105 bp to 135 bp.\n"})
+    assert faults(run, "The spread ranged over 105–135 bp [S7:3].") == []
+    assert faults(run, "The spread ranged over 115–135 bp [S7:3].") != []
+
+
+def test_a_count_within_a_rows_label_is_not_in_millions(run):
+    rows = "| Common stock | 9 | 9 |\n| Shares outstanding: 549,245,105 |  |  |\n| Capital | 6,691 | 6,429 |\n"
+    run.add({"https://acme.example/equity.pdf": ACME.partition("| Total")[0] + rows})
+    calc = "Dividend = $6 (assumed)\nDividend cost = Dividend * 549,245,105 [S7:10]"
+    assert faults(run, "The dividend cost is $3.3 billion.", calc) == []
+
+
+def test_a_heading_may_say_in_words_that_its_section_is_from_memory(run):
+    assert faults(run, "### Since then (from memory)\n\nAcme cut its dividend to $0.70.") == []
+    assert faults(run, "### Since then\n\nAcme cut its dividend to $0.70.") != []

@@ -312,6 +312,13 @@ def test_references_can_be_numbered_in_the_order_of_citing(run):
     assert settle_and_validate(run.bundle)["findings"] == [] and run.bundle.candidate_hashes() == hashes
 
 
+def test_the_reply_may_repeat_a_range_from_memory_beside_a_year(run):
+    run.write("## Since (from memory)\n\nPrices later fell by 3% to 15%.\n")
+    reply = "Take it. From memory, prices fell 3–15% in 2021."
+    assert reply in deep("deliver", run.bundle.folder, "--reply", "-", stdin=reply).stdout
+    deep("deliver", run.bundle.folder, "--reply", "-", stdin=reply.replace("15%", "25%"), expect=1)
+
+
 def test_the_reply_may_reword_the_reports_advice_but_add_no_figure(run):
     run.write(f"{REPORT}\nI would allow 45 minutes for the move.\n\n```\nthreads = 400\n```\n")
     reply = "Take it.\n\n| Part | Size |\n|---|---|\n| Workers | 400 |\n| Downtime | 45 minutes |\n"

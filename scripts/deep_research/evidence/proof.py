@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from deep_research.bundle.record import Record, is_authors_own
 from deep_research.evidence import voices
+from deep_research.evidence.changes import change_stated, is_a_change
 from deep_research.evidence.formula import Amount
 from deep_research.evidence.repeats import Known, Match, Repeats, significant_digits, states, states_result
 from deep_research.evidence.source_pages import Checked, SourcePages
@@ -78,6 +79,7 @@ class ReportProof:
         # An input may not be proved by a result, which would then vouch for itself.
         self.proofs = [self._proved(one, may_be_result=one.number not in workings.used_cells) for one in checked]
         self._place_unstated_results(workings.cells_under)
+        self._place_changes()
         self.inputs = [(line, self._proved(one, may_be_result=False)) for line, one in workings.literals]
 
     def _place_unstated_results(self, cells_under: Mapping[tuple[str, str], set[int]]) -> None:
@@ -103,6 +105,19 @@ class ReportProof:
                         checked.verdicts[at] = marks[at].verdict
             if not placed:
                 return
+
+    def _place_changes(self) -> None:
+        rows: dict[int, list[Proof]] = {}
+        for proof in (one for one in self.proofs if one.checked.statement.row_label):
+            rows.setdefault(proof.checked.statement.line, []).append(proof)
+        for row in rows.values():
+            proved = [cell for cell, marks in row if all(mark.state in ("found", "calculated") for mark in marks)]
+            for cell, marks in (one for one in row if is_a_change(one.checked)):
+                for at, mark in enumerate(marks):
+                    if mark.state == "unproved" and (result := change_stated(cell, mark.verdict.figure, proved)):
+                        self.results.append(result)
+                        cell.verdicts[at] = Verdict(mark.verdict.figure, "calculated")
+                        marks[at] = Mark(cell.verdicts[at], "calculated", result=result)
 
     def _literal(self, text: str, name: str) -> Checked:
         said = statements(text, self._sources.sources.keys())
@@ -263,7 +278,9 @@ def shown_amount(amount: Amount, scales: dict[str, str]) -> str:
     """A result, rounded. `scales` has the language's pattern for each large number, such as "{} million"."""
     size = abs(amount.value)
     if amount.is_ratio and size < 1.5:
-        return f"{amount.value * 100:.{1 if size >= 0.01 else 3}f}%"
+        percent = amount.value * 100
+        is_exact = round(percent, 2) == round(percent, 9) != round(percent, 1)  # 14.85%, midway between two rates
+        return f"{percent:.{2 if is_exact else 1}f}%" if size >= 0.01 or not size else f"{percent:.2g}%"
     if dict(amount.units) == {"data": 1}:
         scales = {"1e3": "{} kB", "1e6": "{} MB", "1e9": "{} GB", "1e12": "{} TB"}
     if dict(amount.units) == {"time": 1}:

@@ -22,6 +22,7 @@ _TWO_SIDED = re.compile(
     r"(?i)\b(?:from|than|respectively|compared?|prior|previous|earlier|since)\b|[从由比较]|分别|上年"
 )
 _POINTS = re.compile(r"[ -]?(?:points?\b|pts?\b|个点)")
+_BASIS_POINTS = re.compile(r"(?i)bp|basis|基点")
 _MOST_CANDIDATES = 400
 _UNIT_TERMS = frozenset(terms("million billion thousand percent dollars 美元 亿美 亿元 万元 百万"))
 
@@ -85,7 +86,8 @@ class Repeats:
 
     def _near(self, checked: Checked, figure: Figure) -> Iterator[Known]:
         base = amount_of(figure, figure.value * checked.scale_of(figure)).value
-        for size in {abs(base), abs(base) * checked.possible_scale, abs(figure.value), abs(figure.value) / 100}:
+        written = abs(figure.value) * (100 if _BASIS_POINTS.search(figure.text) else 1)
+        for size in {abs(base), abs(base) * checked.possible_scale, written, abs(figure.value) / 100}:
             yield from self._known[bisect_left(self._sizes, size / 2) : bisect_right(self._sizes, size * 2)][
                 :_MOST_CANDIDATES
             ]
@@ -136,7 +138,8 @@ def states(checked: Checked, figure: Figure, amount: Amount, usual_hedge: str = 
     if unit.is_ratio:
         if any(not name.isupper() for name, _ in amount.units):
             return False
-        values += [] if amount.is_ratio else [amount.value]
+        # A formula may multiply by 100 or 10,000 itself, and so give the number as it is written.
+        values += [] if amount.is_ratio else [amount.value / 100 if _BASIS_POINTS.search(figure.text) else amount.value]
     elif not amount.units and (figure.unit or (figure.is_bare() and amount.is_ratio)):
         is_percent = "%" in checked.context + checked.statement.row_label or _POINTS.match(checked.text, figure.end)
         values += [amount.value] + [amount.value * 100] * bool(is_percent)

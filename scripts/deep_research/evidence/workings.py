@@ -89,9 +89,9 @@ class Workings:
                 # A figure in the first column is its own row's label.
                 row, column = (column, row or cell.statement.text) if across else (row, column)
                 if row and column and (verdict := main_verdict(cell)):
-                    value = _input(row, column, cell, verdict)
+                    value = as_input(row, column, cell, verdict)
                     if _SUM.fullmatch(cell.text):
-                        total = sum(_input(row, column, cell, one).amount.value for one in cell.verdicts)
+                        total = sum(as_input(row, column, cell, one).amount.value for one in cell.verdicts)
                         value = value._replace(amount=value.amount._replace(value=total))
                     self._cells[value] = cell
                     # In a formula, "3" is the number and never the row of List 3.
@@ -141,7 +141,7 @@ class Workings:
             raise FormulaError(f'"{one_line(term.text, 40)}" is no figure, no earlier result and no row of a table')
         if verdict.reason == "scale" and verdict.figure.is_bare():
             checked, verdict = self._in_its_sources_scale(term.text, label, verdict.figure) or (checked, verdict)
-        value, is_uncited = _input(verdict.figure.text, "", checked, verdict), not checked.statement.citations
+        value, is_uncited = as_input(verdict.figure.text, "", checked, verdict), not checked.statement.citations
         if re.search(ASSUMED_MARK, term.text, re.I) or (is_uncited and _is_a_step(verdict.figure)):
             return value._replace(origin="assumed")
         if is_uncited and (copied := self._copied_from_a_table(verdict.figure)):
@@ -152,7 +152,7 @@ class Workings:
             return value
         if is_uncited and not is_given and (pinned := self._at_the_lines_pins(line, term.text, label)):
             checked, verdict = pinned
-            value = _input(verdict.figure.text, "", checked, verdict)
+            value = as_input(verdict.figure.text, "", checked, verdict)
         if checked.statement.citations or not is_given:
             self.literals.append((line, checked._replace(verdicts=[verdict])))
         return value
@@ -220,7 +220,7 @@ def amount_of(figure: Figure, value: float) -> Amount:
     return Amount(value, (({"$": "USD"}.get(figure.currency, figure.currency), 1),) if figure.currency else ())
 
 
-def _input(name: str, column: str, checked: Checked, verdict: Verdict) -> Input:
+def as_input(name: str, column: str, checked: Checked, verdict: Verdict) -> Input:
     figure = verdict.figure
     value = figure.value * checked.scale_of(figure)
     # The source's own digits, with the author's sign: a cash flow statement prints a payment as a negative.

@@ -20,7 +20,8 @@ _SOURCE_NOTE = r"(?i)\W{0,3}(?:(?:data )?sources?|(?:数据|资料)?来源)(?:\W
 _FREE_DIGIT = r"(?<![A-Za-z0-9.@-])\d"
 _Group = tuple[Block, list["Statement"]]
 Item = TypeVar("Item")
-_UNVERIFIED = ("（待核）", "(待核)", " (unverified)")  # the † of background knowledge, for a formal text
+# The † of background knowledge, for a formal text.
+_UNVERIFIED = ("（待核）", "(待核)", "（凭记忆）", " (unverified)", " (from memory)")
 
 
 class _Loan(NamedTuple):

@@ -11,6 +11,7 @@ from deep_research.evidence.input_tables import input_cells
 from deep_research.evidence.places import Places, place_label
 from deep_research.evidence.proof import Mark, Proof, ReportProof
 from deep_research.evidence.source_pages import SourcePages
+from deep_research.figures.figure import FACT
 from deep_research.gate.faults import ERROR, Fault
 from deep_research.gate.proof.figure_rules import figure_faults
 from deep_research.gate.proof.voice_rules import WORKINGS
@@ -74,12 +75,15 @@ def checked_reply(bundle: Bundle, markdown: str) -> Reply:
 def _lines_beyond_advice(reply: list[Proof], report: list[Proof], record: Record) -> set[int]:
     """The report's advice and settings are never shown as checked, so the reply may word them as it likes."""
     marks = (mark for one in report for mark in one.marks if mark.state in ("advice", "assumed", "background"))
-    advised = {*(mark.verdict.figure.text for mark in marks), *record.get("values_in_code", [])}
+    figures = [mark.verdict.figure for mark in marks]
+    advised = {*(one.text for one in figures), *record.get("values_in_code", [])}
+    amounts = {(one.kind, one.value, one.unit) for one in figures}
     return {
         one.checked.statement.line
         for one in reply
         for mark in one.marks
-        if mark.state == "unproved" and mark.verdict.figure.text not in advised
+        if mark.state == "unproved" and (figure := mark.verdict.figure).text not in advised
+        if figure.role == FACT and (figure.kind, figure.value, figure.unit) not in amounts
     }
 
 

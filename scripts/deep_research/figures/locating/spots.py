@@ -13,7 +13,7 @@ from deep_research.figures.reading.respelling import read_as
 from deep_research.text.tags import is_struck
 
 _LONGEST_PIECE = 1500
-_CHANGE = re.compile(
+CHANGE_HEADING = re.compile(
     r"(?i)chang|growth|increase|decrease|\bvs\b|variance|yoy|y/y|Δ|delta|同比|环比|增[长减幅速]|变[动化]"
 )
 # A label and two or more values, in a table that lost its rules.
@@ -34,7 +34,7 @@ def measure_of(label: str) -> Figure | None:
 
 def column_terms(heading: str, language: str) -> Terms:
     found = subject_terms(re.sub(r"\b\d\d?,|\([^()]*(?:illions|housands)[^()]*\)", " ", heading), language)
-    return found | {CHANGE} if _CHANGE.search(heading) else found
+    return found | {CHANGE} if CHANGE_HEADING.search(heading) else found
 
 
 class Spot:
@@ -165,6 +165,8 @@ class CellSpot(Spot):
     @cached_property
     def scales(self) -> tuple[float, ...]:
         if self.figure.scale != 1 or self.figure.kind not in ("number", "money") or self.figure.noun:
+            return ()
+        if not self.slot.column and not self.is_plain and len(self.row.cells) > 1:  # a count within a row's label
             return ()
         sheet = self.sheet
         origin = sheet.continued(self.grid) if self.grid else None

@@ -19,7 +19,7 @@ from deep_research.figures.reading.numerals import (
     read_digits,
     read_words,
 )
-from deep_research.figures.reading.units import by_spelling, is_chinese, is_letter
+from deep_research.figures.reading.units import RATIOS, by_spelling, is_chinese, is_letter
 
 __all__ = ["Figure", "read_everything", "read_figures"]
 
@@ -260,6 +260,9 @@ def _complete_ranges(lowered: str, figures: list[Figure]) -> None:
         whole = low
         if low.kind == "number" and high.kind not in ("number", "year"):
             whole = low._replace(kind=high.kind, currency=high.currency, unit=high.unit)
+            if high.kind in ("percent", "points"):  # a basis point is a hundredth at both ends
+                size = next((size for word, (_, size) in RATIOS.items() if lowered.endswith(word, 0, high.end)), 1.0)
+                whole = whole._replace(value=whole.value * size, step=whole.step * size)
         if low.scale == 1 and high.scale > 1 and whole.kind == high.kind and low.value * high.scale < high.value * 9:
             whole = scaled(whole, high.scale)
         if whole is low:
