@@ -575,3 +575,38 @@ def test_a_count_within_a_rows_label_is_not_in_millions(run):
 def test_a_heading_may_say_in_words_that_its_section_is_from_memory(run):
     assert faults(run, "### Since then (from memory)\n\nAcme cut its dividend to $0.70.") == []
     assert faults(run, "### Since then\n\nAcme cut its dividend to $0.70.") != []
+
+
+@pytest.mark.parametrize(
+    "text, is_covered",
+    [
+        ("From memory, Acme was sold. The price was $85 million.", True),
+        ("These are from memory.\n\n- It was sold.\n- The price was $85 million.", True),
+        ("以下凭记忆。\n\n| 公司 | 价格 |\n|---|---|\n| 云舟 | 85 万元 |", True),
+        ("| Deal, from memory | Price |\n|---|---|\n| Acme | $85 million |", True),
+        ("The price was $85 million. The date is from memory.", False),
+        ("That is from memory.\n\nThe price was $85 million.", False),
+        ("Pages are served from memory in 85 ms.", False),
+        ("Items marked † are from memory. The price was $85 million.", False),
+    ],
+)
+def test_words_may_say_what_is_from_memory(run, text, is_covered):
+    assert (faults(run, text) == []) == is_covered
+
+
+def test_a_midpoint_keeps_its_value_beside_the_figure_that_rounds_to_it(run):
+    run.add({"https://acme.example/outlook": "# Outlook\n\nSales will be $10.95 billion to $11.05 billion.\n"})
+    rows = "| $ million | Low | Mid |\n|---|---|---|\n| Sales [S7:3] | 10,950 | 11,000 |\n| Half | 5,475 | {} |"
+    assert faults(run, rows.format("5,500"), "Half = Sales / 2") == []
+    assert faults(run, rows.format("5,475"), "Half = Sales / 2") != []
+
+
+def test_a_column_may_be_named_like_a_source(run):
+    rows = "| $ million | Q3 | Q4 |\n|---|---|---|\n| Revenue [S4:9] | 62,286 | 66,608 |\n\nIt rose $4,322 million."
+    assert faults(run, rows, "Rise = Revenue[Q4] - Revenue[Q3]") == []
+
+
+def test_a_figure_that_a_source_gives_is_not_doubted_for_a_like_result(run):
+    run.add({"https://acme.example/tickets": "# Tickets\n\nAverage ticket rose 1.6%.\n"})
+    text = f"{TABLE}\nAverage ticket rose 1.6% [S7:3].\n\nAsk why ticket growth rose 1.6%."
+    assert faults(run, text, CALC) == []

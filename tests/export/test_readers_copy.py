@@ -65,8 +65,33 @@ def test_the_authors_links_code_and_comments_are_kept(run):
 
 def test_the_first_dagger_says_what_it_means(run):
     copy, said = delivered(run, BASE + "Rivals charge $85†. They add $15†.\n", "Rivals charge $85†.")
-    assert "$85 († from memory, not verified). They add $15†." in copy and "general knowledge" not in copy
-    assert "$85 († from memory, not verified)." in said
+    assert "$85†. They add $15†.\n\n*† From memory, not verified.*\n" in copy and "general knowledge" not in copy
+    assert "$85†.\n\n*† From memory, not verified.*\n" in said
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("From memory, rivals charge $85†.", "From memory, rivals charge $85.\n"),
+        ("1. Pay $85†.\n\n2. Then leave.", "2. Then leave.\n\n*† From memory"),
+        ("## So\n\nBuy.\n\n## Rivals\n\nThey charge (unverified):\n\n| A | B |\n|---|---|\n| Bolt | $85† |", "| Bolt | $85 |\n"),
+        ("Items marked † are from memory.\n\nFrom memory, rivals charge $85†.", "charge $85†.\n\n## Sources"),
+    ],
+)
+def test_a_dagger_is_explained_once_or_left_to_the_words(run, written, read):
+    copy, _ = delivered(run, f"{BASE}{written}\n")
+    assert read in copy and ("*† From" in copy) == ("*† From" in read)
+
+
+def test_a_source_line_has_no_brackets(run):
+    copy, _ = delivered(run, BASE + "| Firm | Units |\n|---|---|\n| Acme | 1,250 |\n\nSource: [S4:5].\n")
+    assert "Source: [Acme p. 4].\n" in copy
+
+
+def test_a_nameless_link_is_left_out_where_its_source_is_linked_already(run):
+    text = "# Acme {Q1,Q2}\n\n[The list][S1:3] is short. It gives $49 per month [S1:2].\n\n[A lab][S2:2] tried it. "
+    copy, _ = delivered(run, text + "It costs $49 per month [S1:2].\n")
+    assert "It gives $49 per month.\n" in copy and "It costs $49 per month [(source)]" in copy
 
 
 def test_what_the_search_did_not_find_stays_in_the_record(run):

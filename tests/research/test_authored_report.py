@@ -314,7 +314,7 @@ def test_references_can_be_numbered_in_the_order_of_citing(run):
 
 def test_the_reply_may_repeat_a_range_from_memory_beside_a_year(run):
     run.write("## Since (from memory)\n\nPrices later fell by 3% to 15%.\n")
-    reply = "Take it. From memory, prices fell 3–15% in 2021."
+    reply = "Take it. I recall that prices fell 3–15% in 2021."
     assert reply in deep("deliver", run.bundle.folder, "--reply", "-", stdin=reply).stdout
     deep("deliver", run.bundle.folder, "--reply", "-", stdin=reply.replace("15%", "25%"), expect=1)
 

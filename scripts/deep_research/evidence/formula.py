@@ -11,7 +11,7 @@ _LARGE, _LARGEST_SHARE = 1e6, 10
 _OPERATORS = {"+": "+", "-": "-", "−": "-", "–": "-", "*": "*", "×": "*", "/": "/", "÷": "/", "^": "**"}
 _OPERATORS |= {"(": "(", "（": "(", ")": ")", "）": ")", "＋": "+", "－": "-"}
 _OPENER = re.compile(r"(previous|上期|上年|abs) ?[(（]", re.I)
-_COLUMN = re.compile(r" ?\[(?![A-Z]\d+[:\]：])([^\[\]]+)\]")
+_COLUMN = re.compile(r" ?\[(?![A-Z]\d+[:：]|S\d+\])([^\[\]]+)\]")
 PINS = re.compile(r"(?:\[[A-Z]+\d+:[^\[\]]+\])+")
 ASSUMED_MARK = r"[(（] ?(?:assum\w+|advi[cs]ed?|estimated?|假设|建议|估计)[^()（）]*[)）]"
 # A figure keeps its pin, its mark, and the slash of "$49/month".

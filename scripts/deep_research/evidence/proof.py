@@ -168,6 +168,9 @@ class ReportProof:
         # What its own pin holds is judged there, and a like figure elsewhere does not excuse it.
         is_its_pin = statement.own_pins and (statement.block not in self._sharing_pins or statement.kind == "cell")
         is_free = not (is_pinned and is_its_pin) and plain.state != "found"
+        sourced = self._found.match(checked, figure) if is_free and result and result.is_at_odds else None
+        if sourced and sourced.shares_words and not sourced.is_at_odds:
+            result = None  # the same digits by chance
         is_reversed = verdict.reason in CERTAIN and verdict.reason != "scale"
         if result and result.shares_words and (is_free or not (result.is_at_odds or is_reversed)):
             return _as_result(figure, result)

@@ -48,7 +48,8 @@ class Repeats:
         self._known = sorted(known, key=lambda one: abs(one.amount.value))
         self._sizes = [abs(one.amount.value) for one in self._known]
         # A column such as "Boeing 2022" names a thing and a year.
-        self._things = {_thing(one.column) for one in self._known if _YEAR.search(one.column)} - {""}
+        things = {_thing(one.column) for one in self._known if _YEAR.search(one.column)}
+        self._things = {thing for thing in things if len(thing) > 1 and thing[0].isalnum()}
         self._years = {year for one in self._known for year in _YEAR.findall(one.column)}
         self._named = {
             (letters_and_digits(one.result.name), letters_and_digits(one.column)): one

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from deep_research.figures.figure import Figure
 from deep_research.figures.reading.units import UNITS
 from deep_research.text.markdown import scan
+from deep_research.text.recalled import said_to_be_recalled
 from deep_research.text.statements import Statement
 
 BACKGROUND_MARK = "†"
@@ -83,7 +84,7 @@ def covered_by_a_mark(said: Sequence[Statement]) -> set[int]:
             block = statement.block
         elif statement.block == block:
             covered.add(number)
-    return covered
+    return covered | said_to_be_recalled(said)
 
 
 def is_background(statement: Statement, text: str, figure: Figure) -> bool:

@@ -82,6 +82,7 @@ class Workings:
 
     def _read_tables(self, cells: list[Checked]) -> None:
         """Later tables win, since the workings' own stand last. Columns are names too, where no row has theirs."""
+        cells = _without_borrowed_digits(cells)
         for across in (True, False):
             named: dict[str, dict[str, Input]] = {}
             for cell in cells:
@@ -195,10 +196,27 @@ class Workings:
         return values[earlier[-1]] if earlier and not (is_grouped and earlier[-1][:2] != key[:2]) else None
 
 
+def _without_borrowed_digits(cells: list[Checked]) -> list[Checked]:
+    """Beside 10,950, a midpoint of 11,000 is not that figure rounded, and keeps its own value."""
+    found = [(cell, one) for cell in cells if (one := main_verdict(cell)) and one.status == "found" and one.stated]
+    exact = {
+        (cell.statement.line, one.stated)
+        for cell, one in found
+        if isclose(one.figure.value * cell.scale_of(one.figure), one.stated or 0)
+    }
+    own = {
+        cell.number: cell._replace(verdicts=[verdict._replace(stated=None) for verdict in cell.verdicts])
+        for cell, one in found
+        if (cell.statement.line, one.stated) in exact
+    }
+    return [own.get(cell.number, cell) for cell in cells]
+
+
 def _is_a_step(figure: Figure) -> bool:
     """As in "each 5% of margin", "each $100,000 of goods" or "* 0.75", which claims nothing and is shown as assumed."""
     if figure.is_bare():
-        return figure.value < 13 and figure.value % 1 in (0.25, 0.5, 0.75)
+        is_round_rate = figure.value < 1 and round(figure.value * 20, 9).is_integer()
+        return is_round_rate or (figure.value < 13 and figure.value % 1 in (0.25, 0.5, 0.75))
     is_round_rate = figure.kind in ("percent", "points") and figure.value % 5 == 0
     is_unit = figure.kind in ("percent", "points", "money") and figure.value >= 1 and log10(figure.value).is_integer()
     return is_round_rate or is_unit

@@ -13,18 +13,20 @@ from deep_research.bundle.record import Record, language_of, sources_by_id
 from deep_research.bundle.store import READERS_COPY, REPORT, Bundle
 from deep_research.export.charts import REQUEST
 from deep_research.export.keeping import free_path, write_export
-from deep_research.research.authored.closing import with_mark_explained
+from deep_research.research.authored.memory_marks import with_marks_explained
 from deep_research.research.authored.pin_links import prose_lines
 from deep_research.research.authored.stored import without_comments
 from deep_research.research.phrases import Phrases
 from deep_research.research.writing.general import open_questions, unsourced_note
 from deep_research.text.citations import PIN_ADDRESS, Citation, find_citations
 from deep_research.text.markdown import Block, scan
+from deep_research.text.recalled import names_memory
 
 _PLACE = re.compile(r"([(（]?(?:pp?\. |第 )?)([^\[\]]*[0-9])( ?页?[,、)）])")
 _NEXT_BRACKET = re.compile(r"(\] ?页?)[)）] [(（](?=\[)")  # between the pages of two files
 _SHOWN = r"[(（](?:pp?\. |第 )?\[[^()（）\n]{1,200}\] ?页?[)）]|\[\[[0-9][^\[\]\n]{0,20}\](?:\[[a-z]+\])?\]"
 _AFTER_THE_STOP = re.compile(rf"(?<![A-Z])([.。]) ?((?:{_SHOWN})(?: (?:{_SHOWN}))*)(?=$| [A-Z*]|[\u3400-\u9fff])")
+_SOURCE_LINE = re.compile(r"^(\W{0,2}(?:Sources?: |来源：)) ?[(（]([^()（）]+)[)）]")
 _LONG_LIST = 8
 _NUMBER = re.compile(r"\[([0-9][^\[\]]*)\]")
 
@@ -40,12 +42,16 @@ def readers_copy(bundle: Bundle) -> str:
     record, stored = bundle.record(), bundle.read(REPORT)
     say, blocks, lines = Phrases(language_of(record)), scan(stored), stored.split("\n")
     links = _Links(block.text for block in blocks if block.kind == "definition")
-    known = frozenset(sources_by_id(record))
+    known, nameless = frozenset(sources_by_id(record)), f"[{say('in_brackets', text=say('cited_source'))}]"
     for number in prose_lines(stored):
-        line, pieces, position = lines[number - 1], [], 0
+        line, pieces, position, linked = lines[number - 1], [], 0, set[str]()
         for marker in (one for one in find_citations(line, known) if one.pins):
-            pieces += [line[position : marker.start], links.shown(line[marker.start : marker.end], marker)]
+            before, cited = line[position : marker.start], line[marker.start : marker.end]
+            # "(source)" only repeats a link that the paragraph already has on that source's name.
+            is_idle = marker.ids[0] in linked and cited.startswith(nameless)
+            pieces += [before.rstrip(" ")] if is_idle else [before, links.shown(cited, marker)]
             position = marker.end
+            linked.add(marker.ids[0])
         lines[number - 1] = _tidied("".join(pieces) + line[position:], say) if pieces else line
     charts = _charts(bundle) if REQUEST.search(stored) else {}
     for block in reversed(blocks):
@@ -57,12 +63,12 @@ def readers_copy(bundle: Bundle) -> str:
         text = re.sub(rf"{re.escape(limits)}\n*", "", text)
     if record["frame"].get("words") and links.are_all_words:
         text = _without_long_list(text, record)
-    return "\n\n".join(filter(None, [with_mark_explained(text.strip(), say), links.definitions()])) + "\n"
+    return "\n\n".join(filter(None, [with_marks_explained(text.strip(), say), links.definitions()])) + "\n"
 
 
 def _tidied(line: str, say: Phrases) -> str:
     """The pages of two files share a bracket, and a citation stands inside its sentence."""
-    line = _NEXT_BRACKET.sub(rf"\1{say('semicolon')}", line)
+    line = _SOURCE_LINE.sub(r"\1\2", _NEXT_BRACKET.sub(rf"\1{say('semicolon')}", line))
     return _AFTER_THE_STOP.sub(lambda found: f"{' ' * (found[1] == '.')}{found[2]}{found[1]}", line)
 
 
@@ -83,11 +89,15 @@ def _charts(bundle: Bundle) -> dict[int, list[str]]:
 
 
 def _with_short_opening(text: str, record: Record, say: Phrases) -> str:
-    """Where the research is over and only a source is lacking, one line says so."""
+    """Where the research is over and only a source is lacking, one line says so, unless the author's opening does."""
     if not (note := unsourced_note(record, say)):
         return text
     section = "\n\n".join([record["report_sections"].get("unresolved", ""), *open_questions(record, say)])
-    return re.sub(rf"{re.escape(section)}(?:\n\n---)?", lambda _: f"*{note}*", text, count=1)
+    if not (found := re.search(rf"{re.escape(section)}(?:\n\n---)?\n*", text)):
+        return text
+    rest = text[found.end() :]
+    is_said = names_memory(rest.partition("\n## ")[0])
+    return text[: found.start()] + f"*{note}*\n\n" * (not is_said) + rest
 
 
 def _without_long_list(text: str, record: Record) -> str:

@@ -21,7 +21,7 @@ _FREE_DIGIT = r"(?<![A-Za-z0-9.@-])\d"
 _Group = tuple[Block, list["Statement"]]
 Item = TypeVar("Item")
 # The † of background knowledge, for a formal text.
-_UNVERIFIED = ("（待核）", "(待核)", "（凭记忆）", " (unverified)", " (from memory)")
+UNVERIFIED = ("（待核）", "(待核)", "（凭记忆）", " (unverified)", " (from memory)")
 
 
 class _Loan(NamedTuple):
@@ -46,6 +46,7 @@ class Statement(NamedTuple):
     introduced: bool = False  # it borrows from the lead-in of its table or list or, as a header, from its column
     own_pins: tuple[Pin, ...] = ()
     pins: tuple[Pin, ...] = ()  # the places that it is checked at; they come along with `citations`
+    listed: bool = False  # it stands in a list or a quote
 
 
 def statements(markdown: str, known_ids: Collection[str]) -> list[Statement]:
@@ -92,16 +93,15 @@ def _statement(
 ) -> Statement:
     markers = find_citations(raw, known)
     bare = without_citations(raw, markers)
-    for words in _UNVERIFIED:
+    for words in UNVERIFIED:
         bare = bare.replace(words, "†")
     text = _without_urls(plain_text(bare))
     prose = _without_urls(plain_text(bare, keep_code=False)) if "`" in bare else text
     own = _joined(marker.ids for marker in markers)
     end_line, first = line + raw.count("\n"), block.table or block.line
     pins = _joined(marker.pins for marker in markers)
-    return Statement(
-        kind, raw, text, line, end_line, headings, own, own, block.quoted, "", "", prose, first, False, pins, pins
-    )
+    placed = (block.quoted, "", "", prose, first, False)
+    return Statement(kind, raw, text, line, end_line, headings, own, own, *placed, pins, pins, bool(block.parents))
 
 
 def _without_urls(text: str) -> str:

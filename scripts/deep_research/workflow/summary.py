@@ -15,6 +15,7 @@ from deep_research.evidence.proof import Mark, ReportProof
 from deep_research.evidence.source_pages import SourcePages
 from deep_research.research.authored import closing
 from deep_research.research.authored.body import Body
+from deep_research.research.authored.memory_marks import with_marks_explained
 from deep_research.research.authored.pin_links import after_plain_words, rewritten
 from deep_research.research.authored.stored import read_body
 from deep_research.research.coverage.outline import sources_read
@@ -27,6 +28,7 @@ from deep_research.review.reviewer.progress import is_untested, standing_faults
 from deep_research.text.markdown import scan
 from deep_research.text.material import visible
 from deep_research.text.plain import one_line, plain_text
+from deep_research.text.recalled import names_memory
 from deep_research.text.statements import is_source_note, statements
 
 _FEWEST_FINDINGS, _FINDINGS = 3, 5
@@ -47,19 +49,18 @@ def summary_lines(
     marks, cited = _marks(bundle, record) if traits.searches else ([], set())
     notes = _doubts(bundle, record, receipt or {}, marks, cited, reply)
     brief = _brief_status(bundle, record, label, marks) if reply and traits.searches else ""
+    # The author has owned up to it, so the status need only name it.
+    is_owned = bool(brief and unsourced_note(record, say) and names_memory(reply))
+    brief = "chat_path_unsourced" if is_owned else brief
     status = [] if brief else [_status(bundle, label, marks, say)]
     room = _LINES - len(notes) - 2
-    lines = (
-        [closing.with_mark_explained(reply, say)]
-        if reply
-        else hooks_of(record).chat_summary(bundle, record, title, room)
-    )
+    lines = [with_marks_explained(reply, say)] if reply else hooks_of(record).chat_summary(bundle, record, title, room)
     if lines is None:
         lines = _research_summary(record, body, title, say, room - len(_caveats(record, say)))
     lines += [""] * bool(reply)
     if traits.searches:
         lines += [
-            *_caveats(record, say, is_brief=bool(reply)),
+            *([] if is_owned else _caveats(record, say, is_brief=bool(reply))),
             *notes,
             *sources_line(record, " ".join(lines + notes), say),
             *status,

@@ -242,7 +242,8 @@ def _of_another_column(verdict: Verdict) -> wording.Complaint:
     message = (
         f'{verdict.figure.text} is the report\'s figure for "{verdict.readback}", which this does not seem to mean.'
     )
-    return wording.Complaint("figure_misplaced", WARNING, message, "Check the name, the year and the direction.")
+    fix = "Check the name, the year and the direction, and reword it, or the reader is told of the doubt."
+    return wording.Complaint("figure_misplaced", WARNING, message, fix)
 
 
 def _measures_nothing(checked: Checked, figure: Figure) -> bool:

@@ -18,27 +18,12 @@ from deep_research.research.hooks import hooks_of
 from deep_research.research.phrases import Phrases
 from deep_research.research.writing.answers import as_text, cite
 from deep_research.research.writing.general import conflicts, source_entry
-from deep_research.text.markdown import scan
-from deep_research.text.plain import mask_verbatim, one_line
+from deep_research.text.plain import one_line
+from deep_research.text.recalled import LEGEND
 
 _MOST_NAMED = 8
 _MOST_IN_LINE = 2
 _TITLE_AND_SITE = re.compile(r"(.+) [-–—|] (.+)")
-# As a mark it clings to a word. Where it stands apart, it is being talked about.
-_MARK_EXPLAINED = re.compile(rf"(?:^|[\s(（；，]){BACKGROUND_MARK} ?\w|[A-Za-z\u3400-\u9fff] {BACKGROUND_MARK}")
-
-
-def with_mark_explained(text: str, say: Phrases) -> str:
-    """The first † says what it means, where the reader meets it, unless the author has explained it."""
-    text = text.replace(say("gap") + say("checked_background"), "", 1)
-    prose = (block for block in scan(text) if block.kind in ("paragraph", "row", "heading"))
-    lines = text.split("\n")
-    numbers = (number for block in prose for number in range(block.line - 1, block.end_line))
-    first = next((number for number in numbers if BACKGROUND_MARK in mask_verbatim(lines[number])), None)
-    if first is not None and not _MARK_EXPLAINED.search(text) and not re.search(say("memory_named"), lines[first]):
-        at = mask_verbatim(lines[first]).index(BACKGROUND_MARK)
-        lines[first] = lines[first][:at].rstrip() + say("mark_explained") + lines[first][at + 1 :]
-    return "\n".join(lines)
 
 
 def counted_marks(proofs: Iterable[Proof], *, with_repeats: bool = False) -> list[Mark]:
@@ -104,7 +89,7 @@ def closing_note(
     is_written: bool,
 ) -> str:
     """Only what bears on trusting the text. Readers forward it, and dislike a note that sounds like a machine."""
-    is_unexplained = BACKGROUND_MARK in text and not _MARK_EXPLAINED.search(text)
+    is_unexplained = BACKGROUND_MARK in text and not LEGEND.search(text)
     date = "" if record["frame"].get("fixed_sources") else record["research_as_of"][:10]
     sentences = [
         in_plain_words(marks, say, APPENDIX * has_workings, date) if is_written else say("plain_unwritten"),

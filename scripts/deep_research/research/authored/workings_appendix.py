@@ -30,6 +30,8 @@ def result_blocks(proof: ReportProof, known: Collection[str], say: Phrases) -> l
     """Of a formula that serves many columns, only the results that the report uses or that those rest on."""
     used = {(mark.result.name, mark.result.column) for one in proof.proofs for mark in one.marks if mark.result}
     used |= {(one.name, one.column) for one in proof.results if not one.column}
+    # A value that is only declared, such as a proposed deadline, is no calculation unless one rests on it.
+    used -= {(one.name, one.column) for one in proof.results if not one.has_arithmetic and not one.inputs[0].pin}
     for result in (one for one in reversed(proof.results) if (one.name, one.column) in used):
         used.update((one.name, one.column) for one in result.inputs if one.origin == "result")
     by_name: dict[str, list[Result]] = {}
