@@ -215,3 +215,15 @@ def test_a_wiki_is_dated_by_its_last_edit(generator, day):
     dates = '{"headline": "Tides", "datePublished": "2017-04-01", "dateModified": "2024-04-28"}'
     page = f'<meta name="generator" content="{generator}"><script type="application/ld+json">{dates}</script><p>Text.'
     assert convert_html(page.encode()).published_at == day
+
+
+@pytest.mark.parametrize(
+    ("heading", "title"),
+    [
+        ("Why the Tides Rose Again in Port Ann", "Why the Tides Rose Again in Port Ann"),
+        ("Sign up for our daily newsletter now", "Chasing the Moon, Tides Rose Again in Port Ann"),
+    ],
+)
+def test_the_title_is_the_headline_that_a_tag_rewords(heading, title):
+    tag = '<meta property="og:title" content="Chasing the Moon, Tides Rose Again in Port Ann">'
+    assert convert_html(f"{tag}<h1>{heading}</h1><p>{PROSE}</p>".encode()).title == title

@@ -168,6 +168,21 @@ def test_a_tests_output_may_print_the_unit_first(run):
     assert "error" in str(faults(run, "The log peaked at 49 GB [S7:3]."))
 
 
+def test_a_tests_output_may_have_per_cent_in_a_columns_name(run):
+    run.add({"https://logs.example/run": "# Run\n\ntries|found %: 250|47\n\ntries|found: 250|58\n"})
+    with run.bundle.edit() as record:
+        record["sources"][-1]["captured_by"] = "measurement"
+    assert "error" not in str(faults(run, "It found 47% [S7:3]."))
+    assert "error" in str(faults(run, "It found 58% [S7:5]."))
+
+
+def test_the_users_own_count_may_stand_before_a_pinned_sentence(tmp_path):
+    run = Run(tmp_path, request="My script gets 5,000 images. What does Acme Pro cost, and how reliable is it?")
+    run.finish()
+    assert faults(run, "An hour for 5,000 images is slow. Acme costs $49 per month [S1:2].") == []
+    assert faults(run, "Acme stores 5,000 images [S1:2].") != []
+
+
 def test_an_assumed_value_may_be_named_in_other_words(run):
     assert faults(run, "Each 10% recovered is welcome.", "Step = 10% (assumed)") == []
     assert faults(run, "Each 20% recovered is welcome.", "Step = 10% (assumed)") != []
@@ -610,3 +625,9 @@ def test_a_figure_that_a_source_gives_is_not_doubted_for_a_like_result(run):
     run.add({"https://acme.example/tickets": "# Tickets\n\nAverage ticket rose 1.6%.\n"})
     text = f"{TABLE}\nAverage ticket rose 1.6% [S7:3].\n\nAsk why ticket growth rose 1.6%."
     assert faults(run, text, CALC) == []
+
+
+def test_an_assumed_value_is_not_taken_for_the_row_that_it_labels(run):
+    rows = "| Share | Pay |\n|---|---|\n| 25% (assumed) | $100,000 |\n\nThe rest is $300,000."
+    calc = "Budget = $400,000 (assumed)\nPart = 25% (assumed)\nPaid = Budget * Part\nRest = Budget - Paid"
+    assert faults(run, rows, calc) == []

@@ -74,7 +74,10 @@ def test_the_first_dagger_says_what_it_means(run):
     [
         ("From memory, rivals charge $85†.", "From memory, rivals charge $85.\n"),
         ("1. Pay $85†.\n\n2. Then leave.", "2. Then leave.\n\n*† From memory"),
-        ("## So\n\nBuy.\n\n## Rivals\n\nThey charge (unverified):\n\n| A | B |\n|---|---|\n| Bolt | $85† |", "| Bolt | $85 |\n"),
+        (
+            "## So\n\nBuy.\n\n## Rivals\n\nThey charge (unverified):\n\n| A | B |\n|---|---|\n| Bolt | $85† |",
+            "| Bolt | $85 |\n",
+        ),
         ("Items marked † are from memory.\n\nFrom memory, rivals charge $85†.", "charge $85†.\n\n## Sources"),
     ],
 )

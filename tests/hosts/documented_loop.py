@@ -57,4 +57,4 @@ def assert_researched(box, folder):
     assert (folder / BUNDLE).is_dir(), seen[-3000:]
     assert validate_bundle(folder / BUNDLE)["errors"] == [], seen[-3000:]
     assert ANSWER in (folder / BUNDLE / "final_report.md").read_text(encoding="utf-8")
-    assert "kestrel/final_report.md" in seen
+    assert "kestrel/report.md" in seen

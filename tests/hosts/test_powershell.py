@@ -52,7 +52,7 @@ def test_the_documented_loop_runs(powershell, tmp_path, encoding):
         lines.append(f"{places.deep_command()} {command.replace(f'{URL}/', '')}")
     piped = json.dumps({"counter": {"queries": ["红隼 涨价"], "changed": []}}, ensure_ascii=False)
     lines.insert(-3, f"$OutputEncoding = [Text.Encoding]::UTF8; '{piped}' | {places.deep_command()} note {BUNDLE} -")
-    assert "kestrel/final_report.md" in powershell(*lines)
+    assert "kestrel/report.md" in powershell(*lines)
     assert validate_bundle(tmp_path / BUNDLE)["errors"] == []
     assert ANSWER in (tmp_path / BUNDLE / "final_report.md").read_text(encoding="utf-8")
     assert "红隼 涨价" in (tmp_path / BUNDLE / "research_record.json").read_text(encoding="utf-8")

@@ -319,6 +319,22 @@ def test_the_reply_may_repeat_a_range_from_memory_beside_a_year(run):
     deep("deliver", run.bundle.folder, "--reply", "-", stdin=reply.replace("15%", "25%"), expect=1)
 
 
+def test_the_reply_may_repeat_a_short_amount_in_other_words(run):
+    run.write(REPORT)
+    assert "Only $49." in deep("deliver", run.bundle.folder, "--reply", "-", stdin="Only $49.").stdout
+    deep("deliver", run.bundle.folder, "--reply", "-", stdin="Only €49.", expect=1)
+
+
+def test_an_author_who_owns_up_to_memory_gets_no_second_warning(tmp_path):
+    run = Run(tmp_path / "bundle")
+    run.note(counter={"queries": ["acme outage complaints"], "changed": []})
+    text = "## Price {Q1}\n\nIt costs $49 per month [S1:2].\n\n## Uptime {Q2}\n\nIt is said to be steady†.\n"
+    run.write(f"# Acme\n\nTake it. What I say of uptime is from memory.\n\n{text}")
+    said = deep("deliver", run.bundle.folder, "--reply", "-", stdin="Take it. Its uptime is from memory.").stdout
+    assert "Full report (partly unsourced): " in said and "is unconfirmed" in run.report
+    assert "No source was found" not in said + run.bundle.read("report.md")
+
+
 def test_the_reply_may_reword_the_reports_advice_but_add_no_figure(run):
     run.write(f"{REPORT}\nI would allow 45 minutes for the move.\n\n```\nthreads = 400\n```\n")
     reply = "Take it.\n\n| Part | Size |\n|---|---|\n| Workers | 400 |\n| Downtime | 45 minutes |\n"

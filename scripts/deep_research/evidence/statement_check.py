@@ -105,7 +105,8 @@ def _as_logged(verdict: Verdict, pins: Sequence[Pin], pages: Sequence[Page]) -> 
         for number, line in enumerate(lines[first - 1 : last], first):
             for one in read_figures(line.replace("\\n", "; ")):
                 has_unit = not unit or re.search(rf"(?<![^\W_])(?:{unit})\W{{1,3}}$", line[: one.start])
-                if one.value == figure.value and one.is_bare() and has_unit:
+                is_in_header = figure.kind == "percent" and "%" in line[: one.start]
+                if one.value == figure.value and one.is_bare() and (has_unit or is_in_header):
                     start = sum(map(len, lines[: number - 1])) + number - 1
                     span = start + one.start, start + one.end
                     return Verdict(figure, "found", page, span, lines=(number, number), readback=line, sure=False)

@@ -96,7 +96,8 @@ class Workings:
                         value = value._replace(amount=value.amount._replace(value=total))
                     self._cells[value] = cell
                     # In a formula, "3" is the number and never the row of List 3.
-                    for name in filter(_LETTER.search, {row.lower(), REMARK.sub("", row.lower())}):
+                    bare = REMARK.sub("", row.lower())
+                    for name in {row.lower(), bare} if _LETTER.search(bare) else ():
                         named.setdefault(name, {})[letters_and_digits(column)] = value
             self._values |= named
 

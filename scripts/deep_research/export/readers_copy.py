@@ -26,7 +26,7 @@ _PLACE = re.compile(r"([(（]?(?:pp?\. |第 )?)([^\[\]]*[0-9])( ?页?[,、)）])
 _NEXT_BRACKET = re.compile(r"(\] ?页?)[)）] [(（](?=\[)")  # between the pages of two files
 _SHOWN = r"[(（](?:pp?\. |第 )?\[[^()（）\n]{1,200}\] ?页?[)）]|\[\[[0-9][^\[\]\n]{0,20}\](?:\[[a-z]+\])?\]"
 _AFTER_THE_STOP = re.compile(rf"(?<![A-Z])([.。]) ?((?:{_SHOWN})(?: (?:{_SHOWN}))*)(?=$| [A-Z*]|[\u3400-\u9fff])")
-_SOURCE_LINE = re.compile(r"^(\W{0,2}(?:Sources?: |来源：)) ?[(（]([^()（）]+)[)）]")
+_SOURCE_LINE = re.compile(r"^(\W{0,2}(?:Sources?: (?:[a-z ]+ from )?|来源：)) ?[(（]([^()（）]+)[)）]")
 _LONG_LIST = 8
 _NUMBER = re.compile(r"\[([0-9][^\[\]]*)\]")
 

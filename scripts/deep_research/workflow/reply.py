@@ -11,7 +11,7 @@ from deep_research.evidence.input_tables import input_cells
 from deep_research.evidence.places import Places, place_label
 from deep_research.evidence.proof import Mark, Proof, ReportProof
 from deep_research.evidence.source_pages import SourcePages
-from deep_research.figures.figure import FACT
+from deep_research.figures.figure import FACT, Figure
 from deep_research.gate.faults import ERROR, Fault
 from deep_research.gate.proof.figure_rules import figure_faults
 from deep_research.gate.proof.voice_rules import WORKINGS
@@ -53,7 +53,7 @@ def checked_reply(bundle: Bundle, markdown: str) -> Reply:
 
     proofs = ReportProof([*said, *input_cells(held, said)], held, SourcePages(held, snapshot)).proofs
     own = [one for one in proofs if one.checked.statement.line > start and one.checked.number < len(said)]
-    unexcused = _lines_beyond_advice(own, [one for one in proofs if one.checked.statement.line <= start], record)
+    unexcused = _lines_with_new_figures(own, [one for one in proofs if one.checked.statement.line <= start], record)
     faults = [
         fault._replace(file="reply", line=fault.line - start) if fault.file == REPORT else fault
         for fault in figure_faults(said, held, bundle.read(REQUEST), snapshot)
@@ -72,19 +72,24 @@ def checked_reply(bundle: Bundle, markdown: str) -> Reply:
     return Reply(visible(shareable_text(text, record["sources"])), marks, faults)
 
 
-def _lines_beyond_advice(reply: list[Proof], report: list[Proof], record: Record) -> set[int]:
-    """The report's advice and settings are never shown as checked, so the reply may word them as it likes."""
+def _lines_with_new_figures(reply: list[Proof], report: list[Proof], record: Record) -> set[int]:
+    """The reply may word as it likes the report's advice and settings, and an amount exactly as the report has it."""
     marks = (mark for one in report for mark in one.marks if mark.state in ("advice", "assumed", "background"))
     figures = [mark.verdict.figure for mark in marks]
     advised = {*(one.text for one in figures), *record.get("values_in_code", [])}
-    amounts = {(one.kind, one.value, one.unit) for one in figures}
+    proved = (mark.verdict.figure for one in report for mark in one.marks if mark.state in ("found", "calculated"))
+    amounts = set(map(_amount, [*figures, *(one for one in proved if not one.is_bare())]))
     return {
         one.checked.statement.line
         for one in reply
         for mark in one.marks
         if mark.state == "unproved" and (figure := mark.verdict.figure).text not in advised
-        if figure.role == FACT and (figure.kind, figure.value, figure.unit) not in amounts
+        if figure.role == FACT and _amount(figure) not in amounts
     }
+
+
+def _amount(figure: Figure) -> tuple[str, float, str]:
+    return figure.kind, figure.value, figure.unit or figure.currency
 
 
 def follow_up_lines(record: Record, reply: Reply) -> list[str]:

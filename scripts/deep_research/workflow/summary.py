@@ -110,7 +110,9 @@ def _brief_status(bundle: Bundle, record: Record, label: str, marks: list[Mark])
     is_said_open = label == "partial" and any(one["status"] != "answered" for one in record["questions"])
     if bundle.path(CLAIM_REVIEW).exists() or not (label == "complete_draft" or is_said_open):
         return ""
-    return "chat_path_checked" if any(mark.state == "found" for mark in marks) else "chat_path_unchecked"
+    states = {mark.state for mark in marks}
+    checked = {"found": "chat_path_checked", "calculated": "chat_path_calculated"}
+    return next((key for state, key in checked.items() if state in states), "chat_path_unchecked")
 
 
 def _marks(bundle: Bundle, record: Record) -> tuple[list[Mark], set[str]]:

@@ -159,6 +159,10 @@ def _title(root: Element, tab: str, shared_title: str, site: str) -> str:
         is_most = len(heading) > 0.4 * len(title) and heading != site
         if is_most and title.startswith(heading) and _TITLE_JOINT.match(title, len(heading)):
             return heading
+    # Tags often reword the headline for search and sharing, and a reader looks for the one on the page.
+    seen, tagged = set(" ".join(headings).lower().split()), set(title.lower().split())
+    if len(headings) == 1 and len(seen) > 4 and 2 * len(seen & tagged) > len(seen) > len(seen & tagged):
+        return headings[0]
     if chinese := _CHINESE_TITLE.match(title):
         return chinese[1].strip()
     joints = list(_TITLE_JOINT.finditer(title))

@@ -135,7 +135,10 @@ class Rulings:
             return True
         if self._givens.number_a_paper(checked.text, figure, statement.citations):
             return True
-        if self._is_authors_own and statement.pins and self._givens.request_holds(figure) and len(checked.verdicts) > 1:
+        is_requested = self._is_authors_own and statement.pins and self._givens.request_holds(figure)
+        if is_requested and figure.is_bare() and statement.kind == "sentence" and not statement.own_citations:
+            return True  # the user's own count, and a later sentence's pin
+        if is_requested and len(checked.verdicts) > 1:
             return any(verdict.status == "found" and verdict.figure.role == FACT for verdict in checked.verdicts)
         # Once cited, a figure of the request is a claim about the page like any other.
         if statement.own_citations or (statement.citations and statement.row_label and not statement.introduced):

@@ -185,7 +185,9 @@ class Layout:
         if limits := closing.search_limits(record, cited, say):
             blocks += [self._heading("search_limits"), limits]
         record["search_limits"] = "\n\n".join(blocks[-2:]) * bool(limits)
-        is_worth_a_link = sum(one.has_arithmetic for one in self.proof.results) >= _FEWEST_LINKED_RESULTS
+        # Sums on assumed figures alone prove nothing that the text does not show.
+        sourced = (one for one in self.proof.results if any(given.origin == "source" for given in one.inputs))
+        is_worth_a_link = sum(one.has_arithmetic for one in sourced) >= _FEWEST_LINKED_RESULTS
         note = record["closing_note"] = closing.closing_note(
             record, self.marks, text, cited, say, has_workings=is_worth_a_link, is_written=self.body.is_written
         )
