@@ -631,3 +631,19 @@ def test_an_assumed_value_is_not_taken_for_the_row_that_it_labels(run):
     rows = "| Share | Pay |\n|---|---|\n| 25% (assumed) | $100,000 |\n\nThe rest is $300,000."
     calc = "Budget = $400,000 (assumed)\nPart = 25% (assumed)\nPaid = Budget * Part\nRest = Budget - Paid"
     assert faults(run, rows, calc) == []
+
+
+@pytest.mark.parametrize("text, is_true", [("It costs $49 per month.", True), ("It costs $59 per month.", False)])
+def test_a_pin_on_a_name_serves_the_results_that_follow_it(run, text, is_true):
+    assert (faults(run, f"[Acme's list][S1:2] is short. {text}") == []) == is_true
+
+
+@pytest.mark.parametrize("amount, is_true", [("$63.1 billion", True), ("$63.4 billion", False)])
+def test_a_formula_may_give_an_earlier_result_by_its_amount(run, amount, is_true):
+    calc = f"{CALC}\nCost = Revenue - Gross profit\nHalf = {amount} / 2"
+    assert (faults(run, TABLE, calc) == []) == is_true
+
+
+def test_a_change_of_unit_is_not_shown_as_a_share(run):
+    assert faults(run, "It is quick.", "Limit = 580 (assumed)\nSeconds = Limit / 1000") == []
+    assert "| Seconds | 0.58 |" in run.bundle.read("appendix.md")

@@ -33,7 +33,7 @@ def check_statements(statements: Sequence[Statement], record: Record, sources: S
     is_strict, general = is_authors_own(record), _general_unit(statements)
     units = _table_units(statements, general)
     seen: Counter[str] = Counter()
-    checked = []
+    checked, pinned = [], Statement("sentence", "", "", 0, 0, (), (), ())
     for number, statement in enumerate(statements):
         heading = statement.headings[-1] if statement.headings else ""
         place = answers.get(heading, heading) if heading else "preamble"
@@ -43,12 +43,23 @@ def check_statements(statements: Sequence[Statement], record: Record, sources: S
         if general and statement.kind == "sentence" and is_strict:
             one = _in_the_reports_unit(one, general, sources)
         if statement.kind == "sentence" and is_strict:
+            is_after_a_pin = pinned.block == statement.block and not statement.citations
+            one = _at_an_earlier_pin(one, pinned, sources) if is_after_a_pin else one
             one = _with_other_companies_named(one, sources)
+            pinned = statement if statement.own_pins else pinned
         if one.verdicts:
             checked.append(one._replace(number=number, label=label))
     for (is_cell, _), group in groupby(checked, lambda one: (one.statement.kind == "cell", one.statement.block)):
         together = list(group)
         yield from _with_swaps_named(together, sources) if is_cell and is_strict else together
+
+
+def _at_an_earlier_pin(checked: Checked, earlier: Statement, sources: SourcePages) -> Checked:
+    """A paper is linked where it is named, and its results follow. The pin serves if it holds every one of them."""
+    if not any(one.figure.role == FACT and one.status == "missing" for one in checked.verdicts):
+        return checked
+    there = check_statement(checked.statement._replace(citations=earlier.own_citations, pins=earlier.own_pins), sources)
+    return there if all(one.status == "found" for one in there.verdicts if one.figure.role == FACT) else checked
 
 
 def _with_quoted_tables_cited(said: Sequence[Statement]) -> list[Statement]:

@@ -176,12 +176,16 @@ class Workings:
         return None
 
     def _copied_from_a_table(self, figure: Figure) -> Input | None:
-        """A bare number that a table in millions holds stands for that cell, scale and all."""
+        """A bare number that a table in millions holds stands for that cell, and a scaled one for an earlier result."""
         scales = {cell.scale for cell in self._cells.values()} - {1.0}
-        if not figure.is_bare() or len(figure.text.replace(",", "").strip("0.")) < _TELLING_DIGITS:
+        if len(re.sub(r"\D", "", figure.text).strip("0")) < _TELLING_DIGITS:
             return None
         values = (one for row in reversed(self._values.values()) for one in row.values())
-        like = [one for one in values if any(isclose(one.amount.value, figure.value * scale) for scale in scales)]
+        if figure.is_bare():
+            like = [one for one in values if any(isclose(one.amount.value, figure.value * scale) for scale in scales)]
+        else:
+            results = (one for one in values if one.origin == "result" and figure.scale > 1)
+            like = [one for one in results if abs(one.amount.value - figure.value) <= figure.step / 2]
         return min(like, key=lambda one: (one.origin != "result", one.pin is None), default=None)
 
     def _in_column(self, term: Term, column: str) -> Input | None:

@@ -20,7 +20,7 @@ from deep_research.research.phrases import Phrases
 from deep_research.research.writing.general import open_questions, unsourced_note
 from deep_research.text.citations import PIN_ADDRESS, Citation, find_citations
 from deep_research.text.markdown import Block, scan
-from deep_research.text.recalled import names_memory
+from deep_research.text.recalled import LEGEND, names_memory
 
 _PLACE = re.compile(r"([(（]?(?:pp?\. |第 )?)([^\[\]]*[0-9])( ?页?[,、)）])")
 _NEXT_BRACKET = re.compile(r"(\] ?页?)[)）] [(（](?=\[)")  # between the pages of two files
@@ -96,7 +96,8 @@ def _with_short_opening(text: str, record: Record, say: Phrases) -> str:
     if not (found := re.search(rf"{re.escape(section)}(?:\n\n---)?\n*", text)):
         return text
     rest = text[found.end() :]
-    is_said = names_memory(rest.partition("\n## ")[0])
+    opening = rest.partition("\n## ")[0]
+    is_said = names_memory(opening) or LEGEND.search(opening)
     return text[: found.start()] + f"*{note}*\n\n" * (not is_said) + rest
 
 

@@ -63,7 +63,8 @@ def percentages(proof: ReportProof) -> dict[str, bool]:
 
 def shown_row(row: Sequence[Result], say: Phrases, shown_as: Mapping[str, bool]) -> list[str]:
     """A row of ratios is all in per cent or all in multiples."""
-    in_percent = shown_as.get(row[0].name, all(abs(one.amount.value) < 1 for one in row))
+    is_converted = row[0].expression == "{0} / {1}" and row[0].inputs[1].origin == "given"  # as ms to seconds
+    in_percent = shown_as.get(row[0].name, not is_converted and all(abs(one.amount.value) < 1 for one in row))
     # A price over a bare number, less 1, has kept its currency; the report shows that it is a rate.
     is_rate = shown_as.get(row[0].name, False) and all(one.amount.units for one in row)
     amounts = (one.amount._replace(is_ratio=(one.amount.is_ratio and in_percent) or is_rate) for one in row)
