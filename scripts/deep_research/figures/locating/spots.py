@@ -13,6 +13,7 @@ from deep_research.figures.reading.respelling import read_as
 from deep_research.text.tags import is_struck
 
 _LONGEST_PIECE = 1500
+_WRITTEN_IN_FULL = 100_000
 CHANGE_HEADING = re.compile(
     r"(?i)chang|growth|increase|decrease|\bvs\b|variance|yoy|y/y|Δ|delta|同比|环比|增[长减幅速]|变[动化]"
 )
@@ -166,8 +167,8 @@ class CellSpot(Spot):
     def scales(self) -> tuple[float, ...]:
         if self.figure.scale != 1 or self.figure.kind not in ("number", "money") or self.figure.noun:
             return ()
-        if not self.slot.column and not self.is_plain and len(self.row.cells) > 1:  # a count within a row's label
-            return ()
+        if not self.slot.column and not self.is_plain and self.figure.value >= _WRITTEN_IN_FULL:
+            return ()  # a count of shares within a row's label
         sheet = self.sheet
         origin = sheet.continued(self.grid) if self.grid else None
         top = [origin.first, *origin.header_lines] if origin else []
