@@ -160,18 +160,20 @@ def test_a_multiple_whose_backslash_was_lost_is_found(run):
     assert faults(run, "The kernel gives a 4× speedup [S7:3].") != []
 
 
-def test_a_tests_output_may_print_the_unit_first(run):
-    run.add({"https://logs.example/run": "# Run\n\nerrors 0 peak log MB 49 exit 0\n"})
+def add_log(run, text):
+    run.add({"https://logs.example/run": text})
     with run.bundle.edit() as record:
         record["sources"][-1]["captured_by"] = "measurement"
+
+
+def test_a_tests_output_may_print_the_unit_first(run):
+    add_log(run, "# Run\n\nerrors 0 peak log MB 49 exit 0\n")
     assert "error" not in str(faults(run, "The log peaked at 49 MB [S7:3]."))
     assert "error" in str(faults(run, "The log peaked at 49 GB [S7:3]."))
 
 
 def test_a_tests_output_may_have_per_cent_in_a_columns_name(run):
-    run.add({"https://logs.example/run": "# Run\n\ntries|found %: 250|47\n\ntries|found: 250|58\n"})
-    with run.bundle.edit() as record:
-        record["sources"][-1]["captured_by"] = "measurement"
+    add_log(run, "# Run\n\ntries|found %: 250|47\n\ntries|found: 250|58\n")
     assert "error" not in str(faults(run, "It found 47% [S7:3]."))
     assert "error" in str(faults(run, "It found 58% [S7:5]."))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from deep_research.evidence import voices
 from deep_research.text.citations import Pin
 from deep_research.text.plain import counted_characters, plain_text
-from deep_research.text.statements import Statement
+from deep_research.text.statements import BACKGROUND_MARK, Statement
 
 # As in "**Memory.** Each worker may use…".
 _RUN_IN_LABEL = re.compile(r"\*\*(?:[A-Za-z]+(?: [A-Za-z]+)?|[\u4e00-\u9fff]{1,4})(?:[.。]\*\*|\*\*[.。])")
@@ -39,7 +39,7 @@ class Claim(NamedTuple):
     @property
     def sentence(self) -> str:
         """The same whatever the claim cites, wherever it stands and however it is marked."""
-        return "".join(self.wording.replace(voices.BACKGROUND_MARK, "").split()).rstrip(".。")
+        return "".join(self.wording.replace(BACKGROUND_MARK, "").split()).rstrip(".。")
 
     @property
     def cell_labels(self) -> dict[str, str]:
@@ -55,7 +55,7 @@ def claims_of(found: Iterable[Statement], summary_heading: str = "") -> list[Cla
     recalled = voices.covered_by_a_mark(said)
     for number, statement in enumerate(said):
         if number in recalled:
-            statement = statement._replace(text=statement.text + voices.BACKGROUND_MARK)
+            statement = statement._replace(text=statement.text + BACKGROUND_MARK)
         is_label = statement.kind == "heading" or (statement.kind == "cell" and _is_table_label(statement))
         is_label = is_label or _RUN_IN_LABEL.fullmatch(statement.raw) is not None
         if counted_characters(statement.text) == 0:
@@ -66,7 +66,7 @@ def claims_of(found: Iterable[Statement], summary_heading: str = "") -> list[Cla
 
 
 def is_background(claim: Claim) -> bool:
-    return claim.borrowed and voices.BACKGROUND_MARK in claim.wording
+    return claim.borrowed and BACKGROUND_MARK in claim.wording
 
 
 def states_a_fact(claim: Claim) -> bool:

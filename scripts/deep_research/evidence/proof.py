@@ -286,12 +286,12 @@ def shown_amount(amount: Amount, scales: dict[str, str]) -> str:
         return f"{percent:.{2 if is_exact else 1}f}%" if size >= 0.01 or not size else f"{percent:.2g}%"
     if dict(amount.units) == {"data": 1}:
         scales = {"1e3": "{} kB", "1e6": "{} MB", "1e9": "{} GB", "1e12": "{} TB"}
-    if dict(amount.units) == {"time": 1}:
+    if is_time := dict(amount.units) == {"time": 1}:
         scales = {"1": "{} s", "60": "{} min", "3600": "{} h", "86400": "{} d"} if size >= 1 else {"0.001": "{} ms"}
     scale = max((name for name in scales if float(name) <= size), key=float, default="")
     value = amount.value / float(scale or 1)
     digits = f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 2):g}" if abs(value) >= 0.1 else f"{value:.3g}"
-    return scales[scale].format(digits) if scale else digits + " s" * (dict(amount.units) == {"time": 1})
+    return scales[scale].format(digits) if scale else digits + " s" * is_time
 
 
 def is_in_request(record: Record, figure: Figure, checked: Checked) -> bool:

@@ -87,7 +87,7 @@ class Repeats:
 
     def _near(self, checked: Checked, figure: Figure) -> Iterator[Known]:
         base = amount_of(figure, figure.value * checked.scale_of(figure)).value
-        written = abs(figure.value) * (100 if _BASIS_POINTS.search(figure.text) else 1)
+        written = abs(figure.value) * _units_in_a_point(figure)
         for size in {abs(base), abs(base) * checked.possible_scale, written, abs(figure.value) / 100}:
             yield from self._known[bisect_left(self._sizes, size / 2) : bisect_right(self._sizes, size * 2)][
                 :_MOST_CANDIDATES
@@ -140,12 +140,16 @@ def states(checked: Checked, figure: Figure, amount: Amount, usual_hedge: str = 
         if any(not name.isupper() for name, _ in amount.units):
             return False
         # A formula may multiply by 100 or 10,000 itself, and so give the number as it is written.
-        values += [] if amount.is_ratio else [amount.value / 100 if _BASIS_POINTS.search(figure.text) else amount.value]
+        values += [] if amount.is_ratio else [amount.value / _units_in_a_point(figure)]
     elif not amount.units and (figure.unit or (figure.is_bare() and amount.is_ratio)):
         is_percent = "%" in checked.context + checked.statement.row_label or _POINTS.match(checked.text, figure.end)
         values += [amount.value] + [amount.value * 100] * bool(is_percent)
     hedge = hedge_of(checked.text, figure) or usual_hedge
     return any(closeness(figure._replace(role=FACT), value, hedge) for value in values)
+
+
+def _units_in_a_point(figure: Figure) -> int:
+    return 100 if _BASIS_POINTS.search(figure.text) else 1
 
 
 def significant_digits(figure: Figure) -> int:

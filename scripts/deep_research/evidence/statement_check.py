@@ -33,18 +33,19 @@ def check_statements(statements: Sequence[Statement], record: Record, sources: S
     is_strict, general = is_authors_own(record), _general_unit(statements)
     units = _table_units(statements, general)
     seen: Counter[str] = Counter()
-    checked, pinned = [], Statement("sentence", "", "", 0, 0, (), (), ())
+    checked = []
+    pinned: Statement | None = None
     for number, statement in enumerate(statements):
         heading = statement.headings[-1] if statement.headings else ""
         place = answers.get(heading, heading) if heading else "preamble"
         label = f"{place}:{seen[place]}"
         seen[place] += statement.kind != "heading"
         one = check_statement(statement, sources, units.get(statement.block, ""), is_strict=is_strict)
-        if general and statement.kind == "sentence" and is_strict:
-            one = _in_the_reports_unit(one, general, sources)
         if statement.kind == "sentence" and is_strict:
-            is_after_a_pin = pinned.block == statement.block and not statement.citations
-            one = _at_an_earlier_pin(one, pinned, sources) if is_after_a_pin else one
+            if general:
+                one = _in_the_reports_unit(one, general, sources)
+            if pinned and pinned.block == statement.block and not statement.citations:
+                one = _at_an_earlier_pin(one, pinned, sources)
             one = _with_other_companies_named(one, sources)
             pinned = statement if statement.own_pins else pinned
         if one.verdicts:

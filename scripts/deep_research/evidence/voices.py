@@ -7,9 +7,8 @@ from deep_research.figures.figure import Figure
 from deep_research.figures.reading.units import UNITS
 from deep_research.text.markdown import scan
 from deep_research.text.recalled import said_to_be_recalled
-from deep_research.text.statements import Statement
+from deep_research.text.statements import BACKGROUND_MARK, Statement
 
-BACKGROUND_MARK = "†"
 _ADVICE_COLUMN = re.compile(
     r"(?i)\b(?:set(?: it)? to|change to|raise to|use|recommend\w*|suggest\w*|advi[cs]e\w*|propos\w+|fix(?:es)?|remedy"
     r"|mitigation|action|what to do|new value)\b|建议|推荐|[设改调]为|改成|设置为|做法|对策|修复|处理|应对"

@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 
 from deep_research.evidence.formula import ASSUMED_MARK, PINS, Amount, FormulaError, Term, evaluate, read_formula
 from deep_research.evidence.source_pages import Checked
-from deep_research.evidence.voices import BACKGROUND_MARK
 from deep_research.figures.figure import FACT, Figure, Verdict
 from deep_research.figures.reading.inline_sums import is_constant
 from deep_research.figures.reading.units import UNITS
 from deep_research.text.citations import Pin
 from deep_research.text.plain import letters_and_digits, one_line
+from deep_research.text.statements import BACKGROUND_MARK
 
 MOST_FORMULAS = 300
 _TELLING_DIGITS = 3

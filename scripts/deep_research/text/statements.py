@@ -20,7 +20,8 @@ _SOURCE_NOTE = r"(?i)\W{0,3}(?:(?:data )?sources?|(?:数据|资料)?来源)(?:\W
 _FREE_DIGIT = r"(?<![A-Za-z0-9.@-])\d"
 _Group = tuple[Block, list["Statement"]]
 Item = TypeVar("Item")
-# The † of background knowledge, for a formal text.
+BACKGROUND_MARK = "†"
+# The same in words, for a formal text.
 UNVERIFIED = ("（待核）", "(待核)", "（凭记忆）", " (unverified)", " (from memory)")
 
 
@@ -94,14 +95,28 @@ def _statement(
     markers = find_citations(raw, known)
     bare = without_citations(raw, markers)
     for words in UNVERIFIED:
-        bare = bare.replace(words, "†")
+        bare = bare.replace(words, BACKGROUND_MARK)
     text = _without_urls(plain_text(bare))
     prose = _without_urls(plain_text(bare, keep_code=False)) if "`" in bare else text
     own = _joined(marker.ids for marker in markers)
     end_line, first = line + raw.count("\n"), block.table or block.line
     pins = _joined(marker.pins for marker in markers)
-    placed = (block.quoted, "", "", prose, first, False)
-    return Statement(kind, raw, text, line, end_line, headings, own, own, *placed, pins, pins, bool(block.parents))
+    return Statement(
+        kind,
+        raw,
+        text,
+        line,
+        end_line,
+        headings,
+        own,
+        own,
+        block.quoted,
+        prose=prose,
+        block=first,
+        own_pins=pins,
+        pins=pins,
+        listed=bool(block.parents),
+    )
 
 
 def _without_urls(text: str) -> str:

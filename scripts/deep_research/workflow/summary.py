@@ -105,10 +105,10 @@ def _status(bundle: Bundle, label: str, marks: list[Mark], say: Phrases) -> str:
 
 def _brief_status(bundle: Bundle, record: Record, label: str, marks: list[Mark]) -> str:
     """The wording that gives a routine status with the path, under the author's reply. Empty for any other status."""
-    if label == "reviewed_pass" and bundle.path(CLAIM_REVIEW).exists() and not is_untested(bundle):
-        return "chat_path_reviewed"
+    if bundle.path(CLAIM_REVIEW).exists():
+        return "chat_path_reviewed" if label == "reviewed_pass" and not is_untested(bundle) else ""
     is_said_open = label == "partial" and any(one["status"] != "answered" for one in record["questions"])
-    if bundle.path(CLAIM_REVIEW).exists() or not (label == "complete_draft" or is_said_open):
+    if label != "complete_draft" and not is_said_open:
         return ""
     states = {mark.state for mark in marks}
     checked = {"found": "chat_path_checked", "calculated": "chat_path_calculated"}

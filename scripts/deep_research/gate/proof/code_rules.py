@@ -8,10 +8,10 @@ from deep_research.bundle.record import Record, is_authors_own
 from deep_research.bundle.store import REPORT
 from deep_research.evidence.source_pages import SourcePages
 from deep_research.evidence.statement_check import check_statement, checked_text, with_values_in_code
-from deep_research.evidence.voices import BACKGROUND_MARK, is_advice_column
+from deep_research.evidence.voices import is_advice_column
 from deep_research.figures.figure import FACT
 from deep_research.gate.faults import ERROR, WARNING, Fault
-from deep_research.text.statements import Statement
+from deep_research.text.statements import BACKGROUND_MARK, Statement
 
 _SPAN = re.compile(r"`([^`]{1,200})`")
 # A flag, or a name that no prose would hold: snake_case, camelCase, kebab-case or a call.

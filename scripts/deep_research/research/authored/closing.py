@@ -10,7 +10,6 @@ from deep_research.bundle import provenance
 from deep_research.bundle.record import Record, Source, is_abstract, sources_by_id
 from deep_research.bundle.store import APPENDIX
 from deep_research.evidence.proof import Mark, Proof
-from deep_research.evidence.voices import BACKGROUND_MARK
 from deep_research.figures.figure import FACT
 from deep_research.research.authored.pin_links import ADDRESS_SIGNS
 from deep_research.research.coverage.grades import SINGLE_SOURCE, Grader
@@ -20,6 +19,7 @@ from deep_research.research.writing.answers import as_text, cite
 from deep_research.research.writing.general import conflicts, source_entry
 from deep_research.text.plain import one_line
 from deep_research.text.recalled import LEGEND
+from deep_research.text.statements import BACKGROUND_MARK
 
 _MOST_NAMED = 8
 _MOST_IN_LINE = 2

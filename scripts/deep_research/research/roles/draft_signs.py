@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from deep_research.bundle.record import Record, is_opened
 from deep_research.bundle.store import Bundle
-from deep_research.evidence.voices import BACKGROUND_MARK
 from deep_research.research.authored.body import Body
 from deep_research.research.authored.length import length_line
 from deep_research.research.authored.skimming import skimming_lines
 from deep_research.text.passages import search
 from deep_research.text.plain import one_line
-from deep_research.text.statements import Statement, statements
+from deep_research.text.statements import BACKGROUND_MARK, Statement, statements
 from deep_research.text.terms import terms
 
 _MOST_LOOKED_UP = 30

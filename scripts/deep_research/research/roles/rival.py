@@ -19,8 +19,9 @@ def is_awaited(bundle: Bundle) -> bool:
 
 
 def write_task(bundle: Bundle) -> Path:
-    frame, answer = bundle.record()["frame"], bundle.path(SECOND_ANSWER)
-    assumed = "\n".join(f"- {line}" for line in bundle.record().get("decision_assumptions", []))
+    record = bundle.record()
+    frame, answer = record["frame"], bundle.path(SECOND_ANSWER)
+    assumed = "\n".join(f"- {line}" for line in record.get("decision_assumptions", []))
     only = "Use only the sources that the user gave. " * bool(frame.get("fixed_sources"))
     pieces = [
         read_text(skill_root() / "agents" / "rival.md").rstrip(),

@@ -9,13 +9,12 @@ from deep_research.bundle.store import REPORT, Bundle
 from deep_research.bundle.traits import traits_of
 from deep_research.core.files import sha256
 from deep_research.evidence.claims import Claim, claims_of, is_background, states_a_fact
-from deep_research.evidence.voices import BACKGROUND_MARK
 from deep_research.research.authored.pin_links import as_written
 from deep_research.research.authored.stored import generated_lines
 from deep_research.research.hooks import hooks_of
 from deep_research.text.citations import Pin
 from deep_research.text.plain import letters_and_digits
-from deep_research.text.statements import Statement, statements
+from deep_research.text.statements import BACKGROUND_MARK, Statement, statements
 from deep_research.text.terms import terms
 
 _POINTS_BACK = re.compile(r"(?:It|Its|They|Their|This|That|These|Those|He|She|His|Her|Both)\b|[它其该这此他她]")
